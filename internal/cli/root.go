@@ -1,0 +1,59 @@
+// Package cli is the azscale command line. Each command has a file of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/azscale/azscale/internal/release"
+)
+
+// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
+const exitInterrupted = 130
+
+// exitStatus ends the process with that status and prints nothing more.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Main runs the command named by the process's arguments and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return execute(ctx, newRootCommand())
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "azscale",
+		Short:         "Safe rollouts for Azure scale sets, and a local Azure to try them in",
+		Version:       release.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+	})
+	return root
+}
+
+func execute(ctx context.Context, root *cobra.Command) int {
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	fmt.Fprintln(root.ErrOrStderr(), "azscale:", err)
+	if ctx.Err() != nil {
+		return exitInterrupted
+	}
+	return 1
+}
