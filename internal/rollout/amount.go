@@ -1,0 +1,38 @@
+package rollout
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Amount is a number of instances, given as a count or as a percentage of the set.
+type Amount struct {
+	Value   int
+	Percent bool
+}
+
+// ParseAmount reads "3" or "20%".
+func ParseAmount(text string) (Amount, error) {
+	digits, percent := strings.CutSuffix(text, "%")
+	value, err := strconv.ParseUint(digits, 10, 31)
+	if err != nil || (percent && value > 100) {
+		return Amount{}, fmt.Errorf(`must be a whole number such as "2" or a percentage up to "100%%", not %q`, text)
+	}
+	return Amount{Value: int(value), Percent: percent}, nil
+}
+
+// Of gives the amount in a set of that size, rounding down.
+func (a Amount) Of(size int) int {
+	if a.Percent {
+		return size * a.Value / 100
+	}
+	return a.Value
+}
+
+func (a Amount) String() string {
+	if a.Percent {
+		return strconv.Itoa(a.Value) + "%"
+	}
+	return strconv.Itoa(a.Value)
+}

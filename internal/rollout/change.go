@@ -1,0 +1,110 @@
+package rollout
+
+import (
+	"slices"
+	"time"
+)
+
+// Change describes what has been written to a set's model and must now reach its instances.
+type Change struct {
+	Needs Need
+	// Unflagged is true when Azure may call an instance current that lacks the change, as it may for
+	// secrets. Every instance is then upgraded.
+	Unflagged bool
+	// Resumed is true when an earlier run may have done part of the work.
+	Resumed bool
+	// Written is Azure's time just before the model was written, zero when unknown.
+	Written time.Time
+	// AlreadyDown names instances that were not serving before the model was written.
+	AlreadyDown []string
+	// Born names instances that were created from the new model.
+	Born []string
+	// Exempt names instances that the change does not concern: in a rollback, those that never took the bad model.
+	Exempt []string
+}
+
+// Reason says why an instance does not get all of a change.
+type Reason string
+
+// The reasons, worded to follow an instance's ID.
+const (
+	RolloutOff    Reason = "the rollout is switched off"
+	IsProtected   Reason = "protected from scale set actions"
+	IsStopped     Reason = "stopped"
+	KeepsOwnImage Reason = "an upgrade would replace the OS disk, which the reimage setting forbids"
+	NotReimaged   Reason = "the change needs a reimage, which the reimage setting forbids"
+)
+
+// Task is what a change holds in store for one instance.
+type Task struct {
+	// Work is what the instance goes through; zero when it is not touched.
+	Work Need
+	// Left is set when the instance ends up without all of the change, whether or not it is touched.
+	Left Reason
+}
+
+// TaskFor decides what happens to an instance that existed when the model was written.
+func (c Change) TaskFor(instance Instance, policy Policy) Task {
+	mayLackIt := (c.Unflagged || c.Needs.Has(Reimage)) && !slices.Contains(c.Born, instance.ID)
+	if c.Needs == 0 || slices.Contains(c.Exempt, instance.ID) || (!instance.Stale && !mayLackIt) {
+		return Task{}
+	}
+	work := Upgrade | instance.Cost | c.Needs&Reimage
+	switch {
+	case !policy.Enabled:
+		return Task{Left: RolloutOff}
+	case instance.Protected:
+		return Task{Left: IsProtected}
+	case instance.Condition == Stopped:
+		return Task{Left: IsStopped}
+	case policy.Reimage != ReimageNever || !work.LosesDisk():
+		return Task{Work: work}
+	case work.Has(NewImage):
+		return Task{Left: KeepsOwnImage}
+	case c.Needs == Reimage:
+		// An upgrade would deliver nothing, and would hide that the instance is behind.
+		return Task{Left: NotReimaged}
+	default:
+		return Task{Work: work &^ Reimage, Left: NotReimaged}
+	}
+}
+
+// Forecast sorts a fleet's instances, by ID, into what a change will do to them.
+type Forecast struct {
+	Total int
+	// InPlace, Restarted and Wiped have no instance in common: Wiped ones restart too.
+	InPlace, Restarted, Wiped []string
+	Left                      map[Reason][]string
+}
+
+// Forecast says what a rollout that meets no failure does to the fleet.
+func (c Change) Forecast(fleet Fleet, policy Policy) Forecast {
+	forecast := Forecast{Total: len(fleet.Instances), Left: map[Reason][]string{}}
+	for _, instance := range fleet.Instances {
+		task := c.TaskFor(instance, policy)
+		switch {
+		case task.Work.LosesDisk():
+			forecast.Wiped = append(forecast.Wiped, instance.ID)
+		case task.Work.Interrupts():
+			forecast.Restarted = append(forecast.Restarted, instance.ID)
+		case task.Work != 0:
+			forecast.InPlace = append(forecast.InPlace, instance.ID)
+		}
+		if task.Left != "" {
+			forecast.Left[task.Left] = append(forecast.Left[task.Left], instance.ID)
+		}
+	}
+	return forecast
+}
+
+// Touched counts the instances that are upgraded.
+func (f Forecast) Touched() int { return len(f.InPlace) + len(f.Restarted) + len(f.Wiped) }
+
+// Stale counts the instances that end up without all of the change.
+func (f Forecast) Stale() int {
+	count := 0
+	for _, ids := range f.Left {
+		count += len(ids)
+	}
+	return count
+}

@@ -1,0 +1,56 @@
+package rollout
+
+import (
+	"cmp"
+	"time"
+)
+
+// Condition is how an instance is doing, as one look at Azure shows it.
+type Condition string
+
+const (
+	// Healthy is provisioned and running, with its extensions succeeded and its health source, if any, content.
+	Healthy Condition = "healthy"
+	// Unreported is like Healthy, but the set's health source says nothing about the instance. That is
+	// normal for one from before the source was added, which counts as serving until it is upgraded.
+	Unreported Condition = "unreported"
+	// Unhealthy is running, but the health source does not call it healthy.
+	Unhealthy Condition = "unhealthy"
+	// Busy is being created, updated or started.
+	Busy Condition = "busy"
+	// Failed could not be provisioned, or has an extension that failed.
+	Failed Condition = "failed"
+	// Stopped is powered off or deallocated.
+	Stopped Condition = "stopped"
+)
+
+// Serving reports whether an instance that no rollout has touched is taken to do its job.
+func (c Condition) Serving() bool { return c == Healthy || c == Unreported }
+
+// Instance is one machine of a fleet.
+type Instance struct {
+	ID        string
+	Zone      string
+	Condition Condition
+	// Detail is Azure's own account of a condition other than Healthy.
+	Detail    string
+	Protected bool
+	// Stale is true when the instance is behind the set's model.
+	Stale bool
+	// Cost is what an upgrade alone does to the instance, given how far behind it is: Restart, NewImage or neither.
+	Cost Need
+	// DiskTime and HealthTime are Azure's stamps on the OS disk and the health report, zero when it gives none.
+	DiskTime, HealthTime time.Time
+}
+
+// Fleet is one look at a set's instances. Those that are being deleted are left out.
+type Fleet struct {
+	Instances []Instance
+	// Time is Azure's clock at the look, zero when unknown. It is only compared with Azure's own stamps.
+	Time time.Time
+}
+
+// CompareIDs orders instance IDs as people count: 2 comes before 10.
+func CompareIDs(a, b string) int {
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}

@@ -1,0 +1,154 @@
+package rollout
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// OnFailure says what follows a failed health gate.
+type OnFailure string
+
+// The values of on_failure.
+const (
+	Rollback OnFailure = "rollback"
+	Halt     OnFailure = "halt"
+)
+
+// ReimageMode says when an instance may lose its OS disk.
+type ReimageMode string
+
+// The values of reimage.
+const (
+	ReimageAuto   ReimageMode = "auto"
+	ReimageAlways ReimageMode = "always"
+	ReimageNever  ReimageMode = "never"
+)
+
+// Policy holds the settings of a rollout. Start from [DefaultPolicy].
+type Policy struct {
+	Enabled bool
+	// MaxUnavailable is the budget. Zero stands for the default, which [Policy.For] picks.
+	MaxUnavailable  Amount
+	Canary          int
+	MinHealthyTime  time.Duration
+	HealthyDeadline time.Duration
+	OnFailure       OnFailure
+	Reimage         ReimageMode
+}
+
+// DefaultPolicy is the policy of a set that has no rollout block.
+func DefaultPolicy() Policy {
+	return Policy{
+		Enabled:         true,
+		Canary:          1,
+		MinHealthyTime:  30 * time.Second,
+		HealthyDeadline: 10 * time.Minute,
+		OnFailure:       Rollback,
+		Reimage:         ReimageAuto,
+	}
+}
+
+// Set changes the setting with that name in the rollout block. The error states the rule that text breaks.
+func (p *Policy) Set(name, text string) error {
+	var err error
+	switch name {
+	case "enabled":
+		var choice string
+		choice, err = oneOf(text, "true", "false")
+		p.Enabled = choice == "true"
+	case "max_unavailable":
+		p.MaxUnavailable, err = ParseAmount(text)
+		if err == nil && p.MaxUnavailable.Value == 0 {
+			err = fmt.Errorf("must be above zero, not %q: without surge, no instance can be changed unless one may be taken down", text)
+		}
+	case "max_surge":
+		var surge Amount
+		if surge, err = ParseAmount(text); err == nil && surge.Value != 0 {
+			err = fmt.Errorf(`must be "0", not %q: this version changes instances in place and cannot surge`, text)
+		}
+	case "canary":
+		if p.Canary, err = strconv.Atoi(text); err != nil || p.Canary < 0 {
+			err = fmt.Errorf("must be a whole number, 0 or more, not %s", text)
+		}
+	case "min_healthy_time":
+		p.MinHealthyTime, err = durationFrom(text, 0)
+	case "healthy_deadline":
+		p.HealthyDeadline, err = durationFrom(text, time.Second)
+	case "on_failure":
+		p.OnFailure, err = oneOf(text, Rollback, Halt)
+	case "reimage":
+		p.Reimage, err = oneOf(text, ReimageAuto, ReimageAlways, ReimageNever)
+	default:
+		err = errors.New("is not a rollout setting")
+	}
+	return err
+}
+
+// Validate checks the rules that span several settings.
+func (p Policy) Validate() error {
+	if p.MinHealthyTime > p.HealthyDeadline {
+		return fmt.Errorf("min_healthy_time (%s) must not be longer than healthy_deadline (%s)", p.MinHealthyTime, p.HealthyDeadline)
+	}
+	return nil
+}
+
+// Traits are the facts about a set that decide its defaults.
+type Traits struct {
+	// HealthSource is true when a probe or a health extension says whether instances serve.
+	HealthSource bool
+	// Managed is true when AKS or Service Fabric runs the set, and keeps state of its own on the disks.
+	Managed bool
+}
+
+// For fills in the defaults that depend on the set.
+func (p Policy) For(set Traits) Policy {
+	if p.MaxUnavailable.Value == 0 {
+		p.MaxUnavailable = Amount{Value: 20, Percent: true}
+		if set.Managed || !set.HealthSource {
+			p.MaxUnavailable = Amount{Value: 1}
+		}
+	}
+	if set.Managed && p.Reimage == ReimageAuto {
+		p.Reimage = ReimageNever
+	}
+	return p
+}
+
+// Budget is how many instances of a set of that size may be out of service at once.
+func (p Policy) Budget(size int) int { return max(1, p.MaxUnavailable.Of(size)) }
+
+// Widen adds the reimage that reimage = "always" asks for, unless the upgrade brings a new disk anyway.
+func (p Policy) Widen(needs Need) Need {
+	if p.Reimage == ReimageAlways && needs != 0 && !needs.Has(NewImage) {
+		return needs | Reimage
+	}
+	return needs
+}
+
+// Delivers reports whether the policy lets instances go through all of needs.
+func (p Policy) Delivers(needs Need) bool {
+	return needs == 0 || (p.Enabled && (p.Reimage != ReimageNever || !needs.LosesDisk()))
+}
+
+func durationFrom(text string, least time.Duration) (time.Duration, error) {
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < least {
+		return 0, fmt.Errorf(`must be a duration of at least %s with a unit, such as "30s" or "10m", not %q`, least, text)
+	}
+	return duration, nil
+}
+
+func oneOf[T ~string](text string, choices ...T) (T, error) {
+	if slices.Contains(choices, T(text)) {
+		return T(text), nil
+	}
+	quoted := make([]string, len(choices))
+	for i, choice := range choices {
+		quoted[i] = strconv.Quote(string(choice))
+	}
+	return "", fmt.Errorf("must be %s, not %q", strings.Join(quoted, " or "), text)
+}

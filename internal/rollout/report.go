@@ -1,0 +1,119 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// FailureKind says which rule stopped a rollout.
+type FailureKind int
+
+const (
+	// GateFailed means that an instance did not survive the change.
+	GateFailed FailureKind = iota
+	// NothingProved means that only instances that were already down could be tried, and they stayed down.
+	NothingProved
+	// OutOfBudget means that instances which are down leave no room to touch a healthy one.
+	OutOfBudget
+)
+
+// Culprit is an instance that stopped a rollout.
+type Culprit struct {
+	ID, Cause string
+}
+
+// Failure is why a rollout stopped.
+type Failure struct {
+	Kind     FailureKind
+	Culprits []Culprit
+}
+
+// maxCulpritsShown keeps the error for a large set readable.
+const maxCulpritsShown = 10
+
+func (f *Failure) Error() string {
+	var text strings.Builder
+	switch f.Kind {
+	case GateFailed:
+		text.WriteString("the health gate failed")
+	case NothingProved:
+		text.WriteString("instances that were unhealthy before the change stayed so, and there is no healthy one to try it on")
+	case OutOfBudget:
+		text.WriteString("instances that are not serving use up max_unavailable, so no healthy one can be tried")
+	}
+	for _, culprit := range f.Culprits[:min(len(f.Culprits), maxCulpritsShown)] {
+		fmt.Fprintf(&text, "\n  instance %s: %s", culprit.ID, culprit.Cause)
+	}
+	if more := len(f.Culprits) - maxCulpritsShown; more > 0 {
+		fmt.Fprintf(&text, "\n  and %d more", more)
+	}
+	return text.String()
+}
+
+// Progress is one instance's part in a rollout.
+type Progress struct {
+	Instance
+	Phase Phase
+	// Left is set when the instance does not get all of the change.
+	Left Reason
+	// Cause explains the phases StillDown and Broken.
+	Cause string
+	// Touched is true when this run acted on the instance.
+	Touched bool
+	// Exposed is true when the instance may have the new model, so that a rollback must return it.
+	Exposed bool
+	// Repeated is true when this run reimaged it although an earlier run may have done so.
+	Repeated bool
+}
+
+// Report is the state of a rollout at its latest look.
+type Report struct {
+	Instances []Progress
+	// Finished is true when there is nothing more to do or to wait for.
+	Finished bool
+	// Failure is set from the moment the rollout has failed. It finishes once its operations have ended.
+	Failure *Failure
+}
+
+// Report describes the rollout as of the latest [Rollout.Observe].
+func (r *Rollout) Report() Report {
+	var report Report
+	for _, m := range r.members {
+		repeated := r.change.Resumed && m.ours && m.task.Work.Has(Reimage) &&
+			(m.disk.before.IsZero() || m.disk.before.After(r.change.Written))
+		report.Instances = append(report.Instances, Progress{
+			Instance: m.Instance, Phase: m.phase, Left: m.task.Left, Cause: m.cause,
+			Touched: m.ours, Exposed: m.exposed, Repeated: repeated,
+		})
+	}
+	unfinished := r.count(func(m *member) bool { return m.onTrial() || isWaiting(m) })
+	if r.failure != nil {
+		report.Failure = &Failure{Kind: r.failure.Kind, Culprits: slices.Clone(r.failure.Culprits)}
+		unfinished = r.count(func(m *member) bool { return m.acting() && m.operation != due })
+	}
+	report.Finished = r.looked && unfinished == 0
+	return report
+}
+
+// IDs lists the instances that match.
+func (r Report) IDs(matches func(Progress) bool) []string {
+	var ids []string
+	for _, progress := range r.Instances {
+		if matches(progress) {
+			ids = append(ids, progress.ID)
+		}
+	}
+	return ids
+}
+
+// Left groups the instances that do not get all of the change by the reason.
+func (r Report) Left() map[Reason][]string {
+	left := map[Reason][]string{}
+	for _, progress := range r.Instances {
+		if progress.Left != "" {
+			left[progress.Left] = append(left[progress.Left], progress.ID)
+		}
+	}
+	return left
+}
