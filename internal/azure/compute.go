@@ -1,0 +1,114 @@
+package azure
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+)
+
+// ComputeAPIVersion is the version of every request to Microsoft.Compute.
+const ComputeAPIVersion = "2024-11-01"
+
+// Compute holds armcompute's clients for one subscription. They share the Client's token, pacing
+// and retries, and their pagers return a whole list as one page. Pass their errors to Explain,
+// and call their Begin methods through Start.
+type Compute struct {
+	ScaleSets *armcompute.VirtualMachineScaleSetsClient
+	Instances *armcompute.VirtualMachineScaleSetVMsClient
+	Machines  *armcompute.VirtualMachinesClient
+}
+
+// Compute returns the clients for a subscription. It sends no request.
+func (c *Client) Compute(subscription string) (*Compute, error) {
+	options := endpoints{resourceManager: c.endpoint}.clientOptions()
+	options.APIVersion = ComputeAPIVersion
+	options.PerCallPolicies = []policy.Policy{handOver{c}}
+
+	// armcompute.ClientFactory would link in every client of the package.
+	scaleSets, scaleSetsErr := armcompute.NewVirtualMachineScaleSetsClient(subscription, nil, options)
+	instances, instancesErr := armcompute.NewVirtualMachineScaleSetVMsClient(subscription, nil, options)
+	machines, machinesErr := armcompute.NewVirtualMachinesClient(subscription, nil, options)
+	if err := errors.Join(scaleSetsErr, instancesErr, machinesErr); err != nil {
+		return nil, err
+	}
+	return &Compute{ScaleSets: scaleSets, Instances: instances, Machines: machines}, nil
+}
+
+// acceptedKey is the context key under which Start waits for an *accepted.
+type acceptedKey struct{}
+
+// accepted is a write that Azure took, with its answer.
+type accepted struct {
+	method string
+	answer answer
+}
+
+// Start tracks a write made with armcompute. The function begin calls one Begin method of Compute
+// with the context it is given, and drops the poller, whose waits know nothing of the Clock.
+func (c *Client) Start(ctx context.Context, doing, resource string, begin func(ctx context.Context) error) (*Operation, error) {
+	var write accepted
+	err := begin(context.WithValue(ctx, acceptedKey{}, &write))
+	if write.method != "" {
+		// The operation is running even if the SDK could make no poller from the answer.
+		return c.track(write.method, write.answer, doing, resource), nil
+	}
+	if err == nil {
+		err = errors.New("no request was sent")
+	}
+	return nil, Explain(err, doing, resource)
+}
+
+// handOver ends an SDK client's own pipeline and sends its requests through the Client's.
+type handOver struct{ client *Client }
+
+// Do implements policy.Policy.
+func (h handOver) Do(request *policy.Request) (*http.Response, error) {
+	raw := request.Raw()
+	k := call{method: raw.Method, url: raw.URL, header: raw.Header.Clone()}
+	k.header.Del("User-Agent")
+	if body := request.Body(); body != nil {
+		var err error
+		if k.body, err = io.ReadAll(body); err != nil {
+			return nil, err
+		}
+	}
+
+	a, failure := h.client.send(raw.Context(), k)
+	if failure == nil && k.method == http.MethodGet {
+		a, failure = h.joinPages(raw.Context(), a)
+	}
+	if failure != nil {
+		failure.Resource = k.url.Path
+		return nil, failure
+	}
+	if write, ok := raw.Context().Value(acceptedKey{}).(*accepted); ok && k.method != http.MethodGet {
+		*write = accepted{method: k.method, answer: a}
+	}
+	return a.response(raw), nil
+}
+
+// joinPages follows a list's links itself, because the SDK would rewrite their queries.
+func (h handOver) joinPages(ctx context.Context, first answer) (answer, *Error) {
+	var peek struct {
+		NextLink string `json:"nextLink"`
+	}
+	// The SDK would take an empty answer for an empty list.
+	if json.Unmarshal(first.body, &peek) != nil {
+		return first, first.unreadable("a JSON document")
+	}
+	if peek.NextLink == "" {
+		return first, nil
+	}
+	items, failure := h.client.readPages(ctx, first)
+	if failure != nil {
+		return first, failure
+	}
+	whole, failure := jsonAnswer(page{Value: items})
+	first.body = whole.body
+	return first, failure
+}

@@ -1,0 +1,50 @@
+package azure
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+const scaleSetType = "Microsoft.Compute/virtualMachineScaleSets"
+
+// ID names a resource that sits directly in a resource group.
+type ID struct {
+	Subscription  string
+	ResourceGroup string
+	Type          string // with its namespace, such as Microsoft.Compute/virtualMachineScaleSets
+	Name          string
+}
+
+// ScaleSetID names a virtual machine scale set.
+func ScaleSetID(subscription, group, name string) ID {
+	return ID{Subscription: subscription, ResourceGroup: group, Type: scaleSetType, Name: name}
+}
+
+// ParseScaleSetID reads a scale set's ID. The fixed segments may be in any letter case, as they
+// are in Azure's answers; the names keep theirs.
+func ParseScaleSetID(text string) (ID, error) {
+	path := strings.Trim(strings.TrimSpace(text), "/")
+	if parts := strings.Split(path, "/"); len(parts) == 8 && !slices.ContainsFunc(parts, namesNothing) {
+		if id := ScaleSetID(parts[1], parts[3], parts[7]); strings.EqualFold(id.String(), "/"+path) {
+			return id, nil
+		}
+	}
+	return ID{}, fmt.Errorf("%q is not the ID of a scale set, which looks like %s", text, ScaleSetID("SUBSCRIPTION", "GROUP", "NAME"))
+}
+
+// String is the ID as Azure and Terraform show it.
+func (id ID) String() string {
+	return "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.ResourceGroup + "/providers/" + id.Type + "/" + id.Name
+}
+
+// Path is the ID escaped for use as a Request's Path.
+func (id ID) Path() string {
+	return ID{url.PathEscape(id.Subscription), url.PathEscape(id.ResourceGroup), id.Type, url.PathEscape(id.Name)}.String()
+}
+
+// namesNothing reports whether a path segment would make a request reach some other resource.
+func namesNothing(segment string) bool {
+	return segment == "" || segment == "." || segment == ".."
+}

@@ -1,0 +1,117 @@
+package azure
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+)
+
+// tryTimeout bounds one try of one request, in real time. Azure's own gateway gives up sooner.
+const tryTimeout = 2 * time.Minute
+
+// newHTTPClient never follows a redirect, which could carry a token or a secret to another host.
+func newHTTPClient(o Options) (*http.Client, error) {
+	client := &http.Client{
+		Transport:     o.Transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	if o.Transport != nil {
+		return client, nil
+	}
+	roots, err := trustedRoots(strings.TrimSpace(o.Getenv("AZSCALE_CA_FILE")))
+	if err != nil {
+		return nil, err
+	}
+	client.Transport = &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+		TLSHandshakeTimeout: 30 * time.Second,
+		MaxIdleConnsPerHost: 16,
+		IdleConnTimeout:     90 * time.Second,
+		ForceAttemptHTTP2:   true,
+		// Without pings, every retry would go down the same dead connection.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}
+	return client, nil
+}
+
+// trustedRoots adds caFile to the system's authorities. A nil pool means the system's alone.
+func trustedRoots(caFile string) (*x509.CertPool, error) {
+	if caFile == "" {
+		return nil, nil
+	}
+	authorities, err := readText("AZSCALE_CA_FILE", caFile)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, fmt.Errorf("reading the system's certificate authorities: %w", err)
+	}
+	if !roots.AppendCertsFromPEM([]byte(authorities)) {
+		return nil, fmt.Errorf("reading AZSCALE_CA_FILE: %s holds no PEM certificate", caFile)
+	}
+	return roots, nil
+}
+
+// sameOrigin compares scheme, host and port. Azure's links sometimes spell out port 443.
+func sameOrigin(a, b *url.URL) bool {
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) &&
+		cmp.Or(a.Port(), "443") == cmp.Or(b.Port(), "443")
+}
+
+// answer is a response with its body read.
+type answer struct {
+	status int
+	header http.Header
+	body   []byte
+	url    *url.URL // what was asked for
+}
+
+// readAnswer turns the outcome of an HTTP call into an answer, and into an *Error as well unless
+// the status is a success. The answer's status is zero if none came.
+func readAnswer(asked *url.URL, response *http.Response, err error) (answer, *Error) {
+	var body []byte
+	if err == nil {
+		body, err = runtime.Payload(response)
+	}
+	if err != nil {
+		return answer{}, unanswered(asked, err)
+	}
+	a := answer{status: response.StatusCode, header: response.Header, body: body, url: asked}
+	if a.status >= http.StatusMultipleChoices {
+		return a, a.failure()
+	}
+	return a, nil
+}
+
+func unanswered(asked *url.URL, err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	// A url.Error quotes the query, which can hold a signature.
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	failure := &Error{Message: fmt.Sprintf("no answer from %s: %v", asked.Host, err), cause: err}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		failure.advice = "If a private authority signed that certificate, name its PEM file in AZSCALE_CA_FILE."
+	} else {
+		failure.dropped = true
+	}
+	return failure
+}
+
+// fetch makes one try of a request that does not go to Resource Manager.
+func fetch(network *http.Client, request *http.Request) (answer, *Error) {
+	response, err := network.Do(request) //nolint:bodyclose // readAnswer closes it
+	return readAnswer(request.URL, response, err)
+}

@@ -1,0 +1,202 @@
+package azure
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+)
+
+// Request is one call to Resource Manager.
+type Request struct {
+	Method      string // Get and List need none
+	Path        string // escaped, as ID.Path gives it
+	APIVersion  string
+	Query       url.Values
+	Body        []byte // JSON
+	IfMatch     string
+	IfNoneMatch string
+	Doing       string // for errors, such as "updating scale set"
+}
+
+// Response is a document that Azure returned.
+type Response struct {
+	Body []byte
+	ETag string    // empty if Azure gave none
+	Date time.Time // Azure's clock when it answered; zero if it did not say
+}
+
+// Get reads one document.
+func (c *Client) Get(ctx context.Context, r Request) (Response, error) {
+	r.Method = http.MethodGet
+	a, err := c.do(ctx, r)
+	if err != nil {
+		return Response{}, err
+	}
+	var body struct {
+		ETag string `json:"etag"` // matches AKS's eTag too
+	}
+	// An etag of some other type is as good as none.
+	if _, malformed := errors.AsType[*json.SyntaxError](json.Unmarshal(a.body, &body)); malformed {
+		return Response{}, r.failed(a.unreadable("a JSON document"))
+	}
+	return Response{Body: a.body, ETag: cmp.Or(a.header.Get("ETag"), body.ETag), Date: a.date()}, nil
+}
+
+// List reads every page of a collection.
+func (c *Client) List(ctx context.Context, r Request) ([]json.RawMessage, error) {
+	r.Method = http.MethodGet
+	first, err := c.do(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	items, failure := c.readPages(ctx, first)
+	if failure != nil {
+		return nil, r.failed(failure)
+	}
+	return items, nil
+}
+
+// Begin sends a PUT, PATCH, POST or DELETE, and returns once Azure has accepted it.
+func (c *Client) Begin(ctx context.Context, r Request) (*Operation, error) {
+	a, err := c.do(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return c.track(r.Method, a, r.Doing, r.resource()), nil
+}
+
+func (c *Client) do(ctx context.Context, r Request) (answer, error) {
+	path, rooted := strings.CutPrefix(r.Path, "/")
+	target, err := url.Parse(c.endpoint.String() + "/" + path)
+	if err != nil || !rooted || slices.ContainsFunc(strings.Split(path, "/"), namesNothing) {
+		return answer{}, r.failed(&Error{Message: "a name in this ID is empty or not allowed", refused: true})
+	}
+	query := target.Query()
+	maps.Copy(query, r.Query)
+	if r.APIVersion != "" {
+		query.Set("api-version", r.APIVersion)
+	}
+	target.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+
+	header := http.Header{}
+	for name, value := range map[string]string{"If-Match": r.IfMatch, "If-None-Match": r.IfNoneMatch} {
+		if value != "" {
+			header.Set(name, value)
+		}
+	}
+	a, failure := c.send(ctx, call{method: r.Method, url: target, header: header, body: r.Body})
+	if failure != nil {
+		return a, r.failed(failure)
+	}
+	return a, nil
+}
+
+func (r Request) resource() string {
+	path, _ := url.PathUnescape(r.Path)
+	return cmp.Or(path, r.Path)
+}
+
+func (r Request) failed(e *Error) error { return explain(e, r.Doing, r.resource()) }
+
+// page is one answer of a list.
+type page struct {
+	Value    []json.RawMessage `json:"value"`
+	NextLink string            `json:"nextLink,omitempty"`
+}
+
+// readPages gathers the items of a and of the pages after it. Only a missing link ends the list:
+// an empty page can have one.
+func (c *Client) readPages(ctx context.Context, a answer) ([]json.RawMessage, *Error) {
+	var items []json.RawMessage
+	seen := map[string]bool{}
+	for {
+		var p page
+		if json.Unmarshal(a.body, &p) != nil {
+			return nil, a.unreadable("a list")
+		}
+		items = append(items, p.Value...)
+		if p.NextLink == "" {
+			return items, nil
+		}
+		next, err := a.url.Parse(strings.ReplaceAll(p.NextLink, " ", "%20"))
+		if err != nil || seen[p.NextLink] {
+			return nil, a.unreadable("a list whose links lead to its end")
+		}
+		seen[p.NextLink] = true
+		var failure *Error
+		if a, failure = c.send(ctx, call{method: http.MethodGet, url: next}); failure != nil {
+			failure.stage = paging
+			return nil, failure
+		}
+	}
+}
+
+func (a answer) unreadable(expected string) *Error {
+	return &Error{Status: a.status, Message: "the answer is not " + expected, foreign: true}
+}
+
+// call is a request as it goes on the wire.
+type call struct {
+	method string
+	url    *url.URL
+	header http.Header
+	body   []byte
+}
+
+// send makes a call within the buckets, with retries.
+func (c *Client) send(ctx context.Context, k call) (answer, *Error) {
+	return retry(ctx, c.clock, func(ctx context.Context) (answer, *Error) {
+		t, err := c.pacer.wait(ctx, costOf(k.method, k.url.Path))
+		if err != nil {
+			return answer{}, &Error{refused: true, cause: err}
+		}
+		return c.try(ctx, k, t)
+	})
+}
+
+// try makes a call once, and settles the ticket that paid for it. Everything that carries a token
+// passes through here.
+func (c *Client) try(ctx context.Context, k call, t ticket) (a answer, failure *Error) {
+	defer func() { c.pacer.settle(t, a, failure) }()
+	if !sameOrigin(k.url, c.endpoint) {
+		return a, &Error{
+			Message: fmt.Sprintf("the answer links to %s://%s, but tokens go only to %s", k.url.Scheme, k.url.Host, c.endpoint),
+			advice:  "Check environment and metadata_host, and any proxy that rewrites links. An operation that had begun may still be running.",
+		}
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
+	request, err := runtime.NewRequest(ctx, k.method, k.url.String())
+	if err != nil {
+		return a, asError(err)
+	}
+	maps.Copy(request.Raw().Header, k.header)
+	request.Raw().Header.Set("Accept", "application/json")
+	if len(k.body) > 0 {
+		if err := request.SetBody(streaming.NopCloser(bytes.NewReader(k.body)), "application/json"); err != nil {
+			return a, asError(err)
+		}
+	}
+	response, err := c.pipeline.Do(request) //nolint:bodyclose // readAnswer closes it
+	a, failure = readAnswer(k.url, response, err)
+	// Bodies hold passwords and queries hold signatures, so neither is logged.
+	tflog.Debug(ctx, "Azure request", map[string]any{"method": k.method, "path": k.url.Path, "status": a.status})
+	if response != nil && response.Request != nil {
+		failure = failure.without(strings.TrimPrefix(response.Request.Header.Get("Authorization"), "Bearer "))
+	}
+	return a, failure
+}

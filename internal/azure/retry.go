@@ -1,0 +1,120 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+)
+
+const (
+	outageRetries     = 8 // about two minutes of waiting
+	connectingRetries = 3 // few, because a mistyped host looks the same as an outage
+	// patience bounds the wait for a throttled or busy resource. Azure's own rolling upgrades and
+	// AKS's cluster upgrades can hold one for an hour and more.
+	patience = 2 * time.Hour
+)
+
+// backoff decides whether and when one request is tried again. The zero value has seen no failure.
+type backoff struct {
+	outages   int
+	holdUps   int // throttled or busy answers
+	held      time.Duration
+	renewed   bool // a rejected token has been replaced once
+	uncertain bool // some try may have taken effect
+}
+
+// after returns the wait before the next try, or false if there should be none.
+func (b *backoff) after(e *Error) (time.Duration, bool) {
+	switch {
+	case e.stage == connecting:
+		if !e.isOutage() && !e.isThrottled() {
+			return 0, false
+		}
+		return b.afterOutage(e, connectingRetries)
+	case e.isThrottled() || e.isBusy():
+		wait := max(e.retryAfter, time.Second)
+		if e.retryAfter == 0 || !e.isThrottled() {
+			wait = max(wait, doubling(5*time.Second, b.holdUps, time.Minute))
+		}
+		b.holdUps++
+		b.held += wait
+		return wait, b.held <= patience
+	case e.isOutage():
+		return b.afterOutage(e, outageRetries)
+	case e.Status == http.StatusUnauthorized && !b.renewed:
+		// The pipeline has dropped the token, so the next try signs in again.
+		b.renewed = true
+		return 0, true
+	}
+	return 0, false
+}
+
+func (b *backoff) afterOutage(e *Error, limit int) (time.Duration, bool) {
+	wait := max(e.retryAfter, doubling(time.Second, b.outages, 30*time.Second))
+	b.outages++
+	return wait, b.outages <= limit && wait <= patience
+}
+
+// doubling adds up to a fifth at random, so that requests that collided do not collide again.
+func doubling(first time.Duration, times int, most time.Duration) time.Duration {
+	wait := min(first<<min(times, 10), most)
+	return wait + rand.N(wait/5)
+}
+
+// retry calls try until it succeeds, fails for good, or ctx ends. Every method is retried, even
+// a reimage that may have been accepted: doing one twice is safer than skipping it.
+func retry(ctx context.Context, clock Clock, try func(context.Context) (answer, *Error)) (answer, *Error) {
+	var b backoff
+	for {
+		a, failure := try(ctx)
+		if failure == nil {
+			return a, nil
+		}
+		b.uncertain = b.uncertain || !failure.isRefusal() && !failure.refused
+		failure.refused = !b.uncertain
+		if ctx.Err() != nil && failure.Status == 0 {
+			return a, &Error{Message: whyStopped(ctx), refused: failure.refused, cause: ctx.Err()}
+		}
+		wait, again := b.after(failure)
+		if !again {
+			return a, failure
+		}
+		tflog.Info(ctx, "Waiting to try a request again", map[string]any{"wait": wait.String(), "status": failure.Status, "code": failure.Code})
+		if err := clock.Sleep(ctx, wait); err != nil {
+			failure.Message = fmt.Sprintf("%s while waiting to try again after: %s", whyStopped(ctx), failure.Message)
+			failure.cause = err
+			return a, failure
+		}
+	}
+}
+
+func whyStopped(ctx context.Context) string {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return "timed out"
+	}
+	return "interrupted"
+}
+
+// retryAfter reads the Retry-After header: seconds, or a date on Azure's own clock.
+func (a answer) retryAfter() (wait time.Duration, found bool) {
+	value := a.header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	if until, err := http.ParseTime(value); err == nil && !a.date().IsZero() {
+		return max(until.Sub(a.date()), 0), true
+	}
+	return 0, false
+}
+
+// date is zero if the answer has none.
+func (a answer) date() time.Time {
+	date, _ := http.ParseTime(a.header.Get("Date"))
+	return date
+}
