@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/azscale/azscale/internal/install"
+	"github.com/azscale/azscale/internal/release"
+)
+
+func newInstallCommand() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Put this binary where Terraform and OpenTofu find it as a provider",
+		Long: `Copies this binary into a provider mirror that Terraform and OpenTofu both search
+without configuration, and prints the required_providers block that uses it.`,
+		Example: `  azscale install
+  azscale install --dir /opt/providers`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return runInstall(dir, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	cmd.Flags().StringVar(&dir, "dir", "", "install into the filesystem mirror `DIR` instead")
+	return cmd
+}
+
+func runInstall(mirror string, stdout, stderr io.Writer) error {
+	locations := install.UserLocations(os.Getenv)
+	build, err := install.Running()
+	if err != nil {
+		return err
+	}
+	if mirror == "" {
+		if mirror, err = locations.DefaultMirror(); err != nil {
+			return err
+		}
+	}
+	if mirror, err = filepath.Abs(mirror); err != nil {
+		return err
+	}
+	replaced := build.Differs(mirror)
+	if err := build.Place(mirror); err != nil {
+		return fmt.Errorf("installing into %s: %w", mirror, err)
+	}
+
+	fmt.Fprintf(stderr, "Installed %s\nUse it with:\n\n", install.PathIn(mirror))
+	fmt.Fprintf(stdout, requiredProviders, release.ProviderSource, release.Version)
+	if replaced {
+		fmt.Fprintf(stderr, replacedAdvice, release.Version, release.ProviderSource, install.LockFileName)
+	}
+	adviseOnConfiguration(stderr, locations, mirror)
+	return nil
+}
+
+// adviseOnConfiguration says what keeps either tool from finding the provider in mirror.
+func adviseOnConfiguration(stderr io.Writer, locations install.Locations, mirror string) {
+	var advice []string
+	for _, tool := range []install.Tool{install.Terraform, install.OpenTofu} {
+		config, err := locations.Config(tool)
+		switch {
+		case err != nil:
+			advice = append(advice, fmt.Sprintf("\nCannot tell whether the provider will be found: %v\n", err))
+		case config.InstallationFile == "" && !config.Searches(mirror):
+			advice = append(advice, fmt.Sprintf(noBlockAdvice, mirror, release.ProviderSource))
+		case !config.Searches(mirror):
+			advice = append(advice, fmt.Sprintf(hiddenAdvice, mirror, release.ProviderSource, config.InstallationFile))
+		case config.Intercepts() != "":
+			advice = append(advice, fmt.Sprintf(interceptedAdvice, config.Intercepts(), config.InstallationFile, release.ProviderSource))
+		}
+	}
+	fmt.Fprint(stderr, strings.Join(slices.Compact(advice), ""))
+}
+
+const requiredProviders = `terraform {
+  required_providers {
+    azscale = {
+      source  = %q
+      version = %q
+    }
+  }
+}
+`
+
+const replacedAdvice = `
+This replaced another build of %s, so lock files hold a checksum that no longer matches.
+In each folder that used it, delete the %q block from
+%s and run 'terraform init' or 'tofu init'.
+`
+
+const noBlockAdvice = `
+That directory is not searched by default. Add this to ~/.terraformrc or ~/.tofurc:
+
+  provider_installation {
+    filesystem_mirror {
+      path    = %[1]q
+      include = [%[2]q]
+    }
+    direct {
+      exclude = [%[2]q]
+    }
+  }
+`
+
+const hiddenAdvice = `
+The provider_installation block in %[3]s hides the provider. Add this to the block,
+and list %[2]q under exclude in its other methods:
+
+  filesystem_mirror {
+    path    = %[1]q
+    include = [%[2]q]
+  }
+`
+
+const interceptedAdvice = `
+The %s block in %s also covers %q.
+Exclude the provider there, or this copy will not be used.
+`
