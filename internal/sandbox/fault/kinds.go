@@ -1,0 +1,83 @@
+package fault
+
+// Kind names a way in which the sandbox can misbehave.
+type Kind string
+
+// The kinds of fault. Kinds describes each.
+const (
+	BrokenImage        Kind = "broken-image"
+	CrashingImage      Kind = "crashing-image"
+	BrokenCustomData   Kind = "broken-custom-data"
+	UnhealthyInstance  Kind = "unhealthy-instance"
+	VanishingInstance  Kind = "vanishing-instance"
+	SpotEviction       Kind = "spot-eviction"
+	SlowBoot           Kind = "slow-boot"
+	FailingExtension   Kind = "failing-extension"
+	AllocationFailure  Kind = "allocation-failure"
+	Autoscaler         Kind = "autoscaler"
+	Policy             Kind = "policy"
+	BlockedDrain       Kind = "blocked-drain"
+	FailedPoolCreation Kind = "failed-pool-creation"
+	Throttle           Kind = "throttle"
+	Conflict           Kind = "conflict"
+	ServerError        Kind = "server-error"
+	DroppedConnection  Kind = "dropped-connection"
+)
+
+// Argument says what follows a kind's equals sign, as help text shows it.
+type Argument string
+
+// The arguments that kinds take.
+const (
+	None     Argument = ""
+	Text     Argument = "=TEXT"
+	Instance Argument = "=ID"
+	Count    Argument = "=COUNT"
+	Span     Argument = "=DURATION"
+	Pool     Argument = "[=POOL]"
+	// Times is the number of requests to hit, 1 if left out.
+	Times Argument = "[=TIMES]"
+)
+
+// Description explains a kind of fault.
+type Description struct {
+	Kind     Kind
+	Argument Argument
+	Help     string
+	// Alias is another name that Parse accepts.
+	Alias string
+}
+
+// Usage shows how the fault is written, such as "slow-boot=DURATION".
+func (d Description) Usage() string { return string(d.Kind) + string(d.Argument) }
+
+// Kinds describes every kind of fault, in the order that help text lists them.
+func Kinds() []Description {
+	return []Description{
+		{BrokenImage, Text, "instances boot but never serve when TEXT is their image's version, SKU, offer, name or ID", ""},
+		{CrashingImage, Text, "like broken-image, but they serve for 15 seconds after each boot", ""},
+		{BrokenCustomData, Text, "instances never serve when their disk was provisioned with custom data that contains TEXT", ""},
+		{UnhealthyInstance, Instance, "the instance does not serve, whatever is done to it", ""},
+		{VanishingInstance, Instance, "the instance is deleted just before the next action that names it", ""},
+		{SpotEviction, Instance, "the Spot instance is evicted after 30 seconds' notice", ""},
+		{SlowBoot, Span, "applications take this much longer to serve after a boot", ""},
+		{FailingExtension, Text, "an extension fails when TEXT is its name or type, or occurs in its settings", ""},
+		{AllocationFailure, Text, "there is no hardware for new or resized instances of the size TEXT", ""},
+		{Autoscaler, Count, "an autoscaler takes each set to COUNT instances, once", ""},
+		{Policy, None, "a policy adds an extension, an identity and a tag to each set", ""},
+		{BlockedDrain, Pool, "a disruption budget keeps nodes from draining", ""},
+		{FailedPoolCreation, Pool, "creating a node pool fails", ""},
+		{Throttle, Times, "requests are answered with 429 and Retry-After", "429"},
+		{Conflict, Times, "writes are answered with 409 Conflict", "409"},
+		{ServerError, Times, "requests are answered with 500", "500"},
+		{DroppedConnection, Times, "requests are carried out, but the connection drops before the answer", ""},
+	}
+}
+
+// OptionsHelp explains the options that may follow a fault.
+const OptionsHelp = `Options follow a fault after commas, as in throttle=3,match=manualupgrade:
+  on=NAME       only the scale set, cluster or pool with this name
+  in=DURATION   start after this much sandbox time
+  for=DURATION  end after this much sandbox time
+  match=TEXT    only requests whose "METHOD /path" contains TEXT
+  skip=COUNT    let this many matching requests through first`

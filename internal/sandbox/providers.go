@@ -1,0 +1,11 @@
+package sandbox
+
+import (
+	"github.com/azscale/azscale/internal/sandbox/arm"
+	"github.com/azscale/azscale/internal/sandbox/compute"
+)
+
+// registerProviders plugs in every resource provider that the sandbox has.
+func registerProviders(cloud *arm.Cloud) {
+	compute.Register(cloud)
+}
