@@ -1,0 +1,94 @@
+package fields
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Disown narrows a state that came by import or a move to the entries of Shared rows that the plan
+// names, and lists the others. Changes made from the result leave those alone.
+func (t Table) Disown(prior, planned cty.Value) (narrowed cty.Value, forgotten []string) {
+	state := prior.AsValueMap()
+	for _, f := range t {
+		if was, now := f.in(prior), f.in(planned); f.Shared && !isEmpty(was) && now.IsKnown() {
+			var names []string
+			state[f.Name], names = f.disown(was, now)
+			forgotten = append(forgotten, names...)
+		}
+	}
+	return cty.ObjectVal(state), forgotten
+}
+
+func (f Field) disown(prior, planned cty.Value) (cty.Value, []string) {
+	if f.Kind == StringMap {
+		kept, named := asTextMap(prior), asTextMap(planned)
+		var forgotten []string
+		for _, key := range slices.Sorted(maps.Keys(kept)) {
+			if _, found := keyFold(named, key); !found {
+				delete(kept, key)
+				forgotten = append(forgotten, fmt.Sprintf("%s[%q]", f.Name, key))
+			}
+		}
+		return textMap(kept), forgotten
+	}
+	var kept []cty.Value
+	var forgotten []string
+	for _, block := range elements(prior) {
+		i, twin := f.twin(block, elements(planned))
+		switch {
+		case f.Convert != nil:
+			var names []string
+			block, names = f.Convert.Narrow(block, twin)
+			for _, name := range names {
+				forgotten = append(forgotten, fmt.Sprintf("%s[%q]", f.Name, name))
+			}
+		case i < 0:
+			forgotten = append(forgotten, f.label(block))
+			block = absent
+		}
+		if !block.IsNull() {
+			kept = append(kept, block)
+		}
+	}
+	return f.collect(kept), forgotten
+}
+
+// HoldsShared reports whether a state lists anything that [Table.Disown] might take away.
+func (t Table) HoldsShared(state cty.Value) bool {
+	return slices.ContainsFunc(t, func(f Field) bool { return f.Shared && !isEmpty(f.in(state)) })
+}
+
+// Assume fills in what an import cannot learn, taking the plan's word for it: values that Azure never
+// returns, and the count that was configured. It lists the arguments that it took on trust.
+func (t Table) Assume(prior, planned cty.Value) (filled cty.Value, assumed []string) {
+	if !present(prior) || !present(planned) {
+		return prior, nil
+	}
+	state := prior.AsValueMap()
+	for _, f := range t {
+		switch {
+		case f.Local:
+		case f.IsBlock():
+			blocks := elements(f.in(prior))
+			for i, block := range blocks {
+				_, twin := f.twin(block, elements(f.in(planned)))
+				var names []string
+				blocks[i], names = f.Fields.Assume(block, twin)
+				for _, name := range names {
+					assumed = append(assumed, f.label(block)+"."+name)
+				}
+			}
+			state[f.Name] = f.collect(blocks)
+		case (f.Withheld || f.Unrefreshed) && len(f.diff(prior, planned, None)) > 0:
+			state[f.Name] = f.in(planned)
+			if f.WriteOnly {
+				state[f.VersionName()] = f.version(planned)
+			}
+			assumed = append(assumed, f.Name)
+		}
+	}
+	return cty.ObjectVal(state), assumed
+}

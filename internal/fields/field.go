@@ -1,0 +1,178 @@
+// Package fields declares every argument of every resource once, as a row of a table.
+//
+// The schema, validation, planning, both conversions and the effect of a change all read those rows.
+// Values are the cty objects that Terraform holds; documents are Azure's JSON. The tables are in the
+// files named table_*.go, and the rest is the machinery that reads them.
+package fields
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Kind is the type of an argument, or the shape of a block.
+type Kind int
+
+// The kinds of argument.
+const (
+	String Kind = iota
+	Int
+	Float
+	Bool
+	StringList
+	StringSet
+	StringMap
+	// Single is a list of at most one block, and an object in Azure. Leaving it out means its rows' defaults.
+	Single
+	// List and Set are repeated blocks, and an array in Azure. They are matched by their Key, never by position.
+	List
+	Set
+	// Nested is a block that Terraform holds as an object, as it does timeouts.
+	Nested
+)
+
+// Mode says who gives an argument its value.
+type Mode int
+
+const (
+	// Optional takes the row's Default when it is left out.
+	Optional Mode = iota
+	// Required must be given. For a block it means at least one.
+	Required
+	// Sticky is optional, and leaving it out keeps the value it has, which at first is Azure's choice.
+	Sticky
+	// ReadOnly is an exported attribute.
+	ReadOnly
+)
+
+// Field is one row: an argument or a block.
+type Field struct {
+	Name string
+	// Alias is the argument's other spelling. Either may be given, and state holds both.
+	Alias string
+	// AliasInverted is true when the other spelling means the opposite.
+	AliasInverted bool
+	Kind          Kind
+	Mode          Mode
+	Description   string
+
+	// Default is the value of an argument that is left out, and what Azure means by leaving it out.
+	// A Bool with none is false.
+	Default cty.Value
+	// DefaultFrom names a top-level argument whose value is the default at creation.
+	DefaultFrom string
+	// Follows names the sibling whose change makes Azure pick this read-only value anew.
+	Follows string
+	Format  Format
+
+	// Path is the place in Azure's document, relative to the enclosing block's.
+	Path string
+	// Local rows are settings for azscale itself, which Azure never sees.
+	Local bool
+	// Convert replaces the plain conversion for an irregular row.
+	Convert *Converter
+	// Quiet leaves the default unsaid at creation, where Azure may refuse the very mention of a feature.
+	Quiet bool
+	// Cleared is the JSON that makes Azure drop the value, where null does not.
+	Cleared any
+
+	Sensitive bool
+	// Withheld values are never returned by Azure. Without Cleared, they cannot be removed either.
+	Withheld bool
+	// WriteOnly adds the arguments <name>_wo and <name>_wo_version, which keep the value out of state.
+	WriteOnly bool
+	// Unrefreshed keeps the configured value in state, since others move the live one.
+	Unrefreshed bool
+	// Shared rows hold what others own too. Only what the configuration names is shown or removed.
+	Shared bool
+
+	// Effect is what changing the row does. A row in a block that has none takes the block's.
+	Effect Effect
+	// ReplaceIf picks out the changes that Azure cannot make in place. It sees known values only.
+	ReplaceIf func(before, after cty.Value) bool
+
+	// Fields are the rows of a block.
+	Fields Table
+	// Key names the row that identifies one of a List's or Set's blocks.
+	Key string
+	// Max limits how many blocks a List or Set may have; zero is no limit.
+	Max int
+	// Marker is the path of a boolean in Azure that says whether a Single block is there.
+	Marker string
+	// Whole is true for a Single block that Azure drops as a whole, rather than row by row.
+	Whole bool
+}
+
+// Table is the rows of a resource or of a block.
+type Table []Field
+
+// IsBlock reports whether the row is a block.
+func (f Field) IsBlock() bool { return f.Kind >= Single }
+
+// WriteOnlyName is the name of the row's write-only twin.
+func (f Field) WriteOnlyName() string { return f.Name + "_wo" }
+
+// VersionName is the name of the argument whose change sends the write-only twin.
+func (f Field) VersionName() string { return f.Name + "_wo_version" }
+
+// Type is the row's type in Terraform.
+func (f Field) Type() cty.Type {
+	switch f.Kind {
+	case Int, Float:
+		return cty.Number
+	case Bool:
+		return cty.Bool
+	case StringList:
+		return cty.List(cty.String)
+	case StringSet:
+		return cty.Set(cty.String)
+	case StringMap:
+		return cty.Map(cty.String)
+	case Single, List:
+		return cty.List(f.Fields.Type())
+	case Set:
+		return cty.Set(f.Fields.Type())
+	case Nested:
+		return f.Fields.Type()
+	default:
+		return cty.String
+	}
+}
+
+// Type is the object type that holds the table's values.
+func (t Table) Type() cty.Type {
+	types := make(map[string]cty.Type, len(t))
+	for _, f := range t {
+		types[f.Name] = f.Type()
+		if f.Alias != "" {
+			types[f.Alias] = f.Type()
+		}
+		if f.WriteOnly {
+			types[f.WriteOnlyName()], types[f.VersionName()] = f.Type(), cty.Number
+		}
+	}
+	return cty.Object(types)
+}
+
+// Row returns the row with that name or alias.
+func (t Table) Row(name string) (Field, bool) {
+	i := slices.IndexFunc(t, func(f Field) bool { return f.Name == name || (f.Alias != "" && f.Alias == name) })
+	if i < 0 {
+		return Field{}, false
+	}
+	return t[i], true
+}
+
+// keyRow is the row that identifies a repeated block.
+func (f Field) keyRow() Field {
+	key, _ := f.Fields.Row(f.Key)
+	return key
+}
+
+// with returns a copy of the row that edit has changed, for a table that shares all but a detail of it.
+func (f Field) with(edit func(*Field)) Field {
+	f.Fields = slices.Clone(f.Fields)
+	edit(&f)
+	return f
+}

@@ -1,0 +1,29 @@
+package fields
+
+// The places in a scale set's document that more than one row or package needs.
+const (
+	SizePath          = "sku.name"
+	CapacityPath      = "sku.capacity"
+	UpgradePolicyPath = "properties.upgradePolicy"
+	UpgradeModePath   = UpgradePolicyPath + ".mode"
+	RepairsPath       = "properties.automaticRepairsPolicy"
+
+	ProfilePath          = "properties.virtualMachineProfile"
+	ExtensionProfilePath = ProfilePath + ".extensionProfile"
+	ExtensionsPath       = ExtensionProfilePath + ".extensions"
+	ImagePath            = storagePath + ".imageReference"
+	HealthProbePath      = networkPath + ".healthProbe"
+	NetworkCardsPath     = networkPath + ".networkInterfaceConfigurations"
+	DataDisksPath        = storagePath + ".dataDisks"
+
+	osPath       = ProfilePath + ".osProfile"
+	linuxPath    = osPath + ".linuxConfiguration"
+	windowsPath  = osPath + ".windowsConfiguration"
+	storagePath  = ProfilePath + ".storageProfile"
+	osDiskPath   = storagePath + ".osDisk"
+	networkPath  = ProfilePath + ".networkProfile"
+	securityPath = ProfilePath + ".securityProfile"
+)
+
+// RevisionTag is the one tag that azscale keeps on a set for itself.
+const RevisionTag = "azscale-revision"

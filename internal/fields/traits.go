@@ -1,0 +1,41 @@
+package fields
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+// Traits reads from a set's document the facts that decide its rollout defaults.
+func Traits(set document.Object) rollout.Traits {
+	extensions := set.Objects(ExtensionsPath)
+	_, poolTag := keyFold(set.Object("tags"), "aks-managed-poolName")
+	return rollout.Traits{
+		HealthSource: set.Has(HealthProbePath) || slices.ContainsFunc(extensions, isHealthExtension),
+		Managed:      poolTag || slices.ContainsFunc(extensions, isServiceFabricNode),
+	}
+}
+
+// IsFlexible reports whether a set's instances are ordinary virtual machines.
+func IsFlexible(set document.Object) bool { return set.Is("properties.orchestrationMode", "Flexible") }
+
+// AzureUpgrades reports whether Azure itself moves a set's instances to a new model.
+func AzureUpgrades(set document.Object) bool { return set.Is(UpgradeModePath, "Rolling", "Automatic") }
+
+// FloatingImage reports whether a set's image is whichever version is newest, rather than a certain one.
+func FloatingImage(set document.Object) bool {
+	id := strings.ToLower(asText(imageIDRow.fromDocument(set, absent)))
+	inGallery := strings.Contains(id, "galleries/")
+	return set.Is(ImagePath+".version", "latest") ||
+		(inGallery && (!strings.Contains(id, "/versions/") || strings.HasSuffix(id, "/versions/latest")))
+}
+
+func isHealthExtension(extension document.Object) bool {
+	return extension.Is("properties.type", "ApplicationHealthLinux", "ApplicationHealthWindows")
+}
+
+func isServiceFabricNode(extension document.Object) bool {
+	return extension.Is("properties.publisher", "Microsoft.Azure.ServiceFabric")
+}
