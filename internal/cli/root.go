@@ -40,7 +40,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newInstallCommand())
+	root.AddCommand(newInstallCommand(), newSandboxCommand())
 	return root
 }
 

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/sandbox/report"
+)
+
+type sandboxReportOptions struct {
+	dir               sandboxDir
+	json, html, reset bool
+}
+
+func newSandboxReportCommand() *cobra.Command {
+	var options sandboxReportOptions
+	cmd := &cobra.Command{
+		Use:   "report [FILE]",
+		Short: "Show what happened to each scale set and pool",
+		Long: `Shows what a running sandbox has seen since it started or was reset: how few
+instances served, for how long none did, which lost their disks and which are
+still stale. With --html or --json, the report goes to FILE if one is named.`,
+		Example: `  azscale sandbox report
+  azscale sandbox report --html report.html
+  azscale sandbox report --reset > /dev/null`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: options.run,
+	}
+	options.dir.register(cmd)
+	cmd.Flags().BoolVar(&options.json, "json", false, "write the whole record as JSON")
+	cmd.Flags().BoolVar(&options.html, "html", false, "write one self-contained web page")
+	cmd.Flags().BoolVar(&options.reset, "reset", false, "then start measuring afresh; resources and faults stay")
+	cmd.MarkFlagsMutuallyExclusive("json", "html")
+	return cmd
+}
+
+func (o *sandboxReportOptions) run(cmd *cobra.Command, file []string) error {
+	if len(file) > 0 && !o.json && !o.html {
+		// Otherwise "report reset" or "report web" would quietly make a file of that name.
+		return fmt.Errorf("to write the report to %q, add --html or --json", file[0])
+	}
+	_, remote, err := o.dir.join(cmd)
+	if err != nil {
+		return err
+	}
+	happened, err := remote.Record(cmd.Context())
+	if err != nil {
+		return err
+	}
+	content, err := o.render(happened)
+	if err != nil {
+		return err
+	}
+	if len(file) > 0 {
+		err = os.WriteFile(file[0], content, 0o666)
+	} else {
+		_, err = cmd.OutOrStdout().Write(content)
+	}
+	if err != nil || !o.reset {
+		return err
+	}
+	return remote.Reset(cmd.Context())
+}
+
+func (o *sandboxReportOptions) render(happened record.Record) ([]byte, error) {
+	switch {
+	case o.json:
+		content, err := json.MarshalIndent(happened, "", "  ")
+		return append(content, '\n'), err
+	case o.html:
+		return report.Page(happened)
+	default:
+		return []byte(report.Timeline(happened) + report.Summary(happened)), nil
+	}
+}

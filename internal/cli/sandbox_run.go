@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/azscale/azscale/internal/cli/child"
+	"github.com/azscale/azscale/internal/cli/session"
+	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/sandbox/report"
+)
+
+// exitBelowMinServing differs from Terraform's 1 (error) and 2 (changes).
+const exitBelowMinServing = 3
+
+type sandboxRunOptions struct {
+	sandboxFlags
+	minServing percentFlag
+	force      bool
+}
+
+func newSandboxRunCommand() *cobra.Command {
+	var options sandboxRunOptions
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG]...",
+		Short: "Run a command against a fresh sandbox",
+		Long: `Starts an empty sandbox and runs COMMAND with its Azure credentials replaced by the
+sandbox's, and with this binary as the azscale provider. When COMMAND ends, it
+prints what happened to each scale set and exits with COMMAND's status.
+
+` + stateNotice + `
+A folder with a remote backend, or with state from another subscription, is refused.`,
+		Example: `  azscale sandbox run -- terraform init
+  azscale sandbox run --fault broken-image=2.0.0 --min-serving 80 -- ./deploy-twice.sh
+  azscale sandbox run -- az vmss list`,
+		RunE: func(cmd *cobra.Command, command []string) error {
+			if len(command) == 0 {
+				return errors.New("name the command to run, as in 'azscale sandbox run -- terraform apply'")
+			}
+			return options.run(cmd, command)
+		},
+	}
+	options.register(cmd)
+	cmd.Flags().Var(&options.minServing, "min-serving", "fail if a scale set or pool ever had less than this share of its instances serving")
+	cmd.Flags().BoolVar(&options.force, "force", false, "run even in a folder whose state or provider settings look real")
+	cmd.Flags().SetInterspersed(false) // The command's own flags are not ours, even without "--".
+	return cmd
+}
+
+func (o *sandboxRunOptions) run(cmd *cobra.Command, command []string) error {
+	stderr := cmd.ErrOrStderr()
+	server, err := o.start(stderr)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	entry := newEntry(command)
+	if hazards := entry.hazards(server.SubscriptionID); hazards != "" && !o.force {
+		return fmt.Errorf(refusal, hazards)
+	}
+
+	dir, err := os.MkdirTemp("", "azscale-sandbox-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	published, err := session.Publish(cmd.Context(), dir, server.Endpoint(), o.speed)
+	if err != nil {
+		return err
+	}
+	environment, err := entry.prepare(published, stderr)
+	if err := cmp.Or(err, cmd.Context().Err()); err != nil {
+		return err
+	}
+	fmt.Fprintf(stderr, "azscale: empty sandbox at %s, running at %vx.\nazscale: %s\n", server.URL, o.speed, stateNotice)
+
+	process := exec.Command(command[0], command[1:]...)
+	process.Env = environment.Environ()
+	process.Stdin, process.Stdout, process.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), stderr
+	status, err := child.Run(process)
+	if err != nil {
+		fmt.Fprintln(stderr, "azscale:", err)
+		return exitStatus(status)
+	}
+
+	happened := server.Record()
+	fmt.Fprint(stderr, "\n", report.Summary(happened))
+	if !o.servedEnough(happened, stderr) && status == 0 {
+		status = exitBelowMinServing
+	}
+	return exitStatus(status)
+}
+
+func (o *sandboxRunOptions) servedEnough(happened record.Record, stderr io.Writer) bool {
+	if o.minServing == 0 {
+		return true
+	}
+	shortfalls, measured := report.Below(happened, float64(o.minServing))
+	if !measured {
+		fmt.Fprintln(stderr, "azscale: --min-serving had nothing to judge: no scale set or pool finished booting")
+	}
+	for _, shortfall := range shortfalls {
+		fmt.Fprintf(stderr, "azscale: %s, below --min-serving %v%%\n", shortfall, float64(o.minServing))
+	}
+	return len(shortfalls) == 0
+}
+
+const refusal = `not running, because the sandbox does not cover all of this folder:
+%sTerraform's state is not sandboxed: against an empty Azure it would forget your real
+resources and record made-up ones. Use a copy of the folder without those files or
+settings, or pass --force.`
+
+// percentFlag is a share from 0 to 100, with or without a percent sign.
+type percentFlag float64
+
+func (p *percentFlag) Type() string   { return "PERCENT" }
+func (p *percentFlag) String() string { return fmt.Sprint(float64(*p)) }
+
+func (p *percentFlag) Set(text string) error {
+	value, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+	if valid := err == nil && value >= 0 && value <= 100; !valid {
+		return errors.New("give a percentage from 0 to 100")
+	}
+	*p = percentFlag(value)
+	return nil
+}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/azscale/azscale/internal/sandbox/record"
+)
+
+const (
+	columns = 60
+	// mostLanes keeps a large set from flooding the terminal. The web page shows every instance.
+	mostLanes = 40
+)
+
+// Summary returns a table with a row for each scale set and pool.
+func Summary(happened record.Record) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Sandbox: %s\n", headline(happened))
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for i, f := range fleetsOf(happened) {
+		labels, values := "NAME", f.Title
+		for _, figure := range f.Figures() {
+			labels += "\t" + strings.ToUpper(figure.Label)
+			values += "\t" + figure.Value
+		}
+		if i == 0 {
+			fmt.Fprintln(table, labels)
+		}
+		fmt.Fprintln(table, values)
+	}
+	_ = table.Flush() // A Builder takes every write.
+	for _, note := range notes(happened) {
+		fmt.Fprintln(&text, note)
+	}
+	return text.String()
+}
+
+// Timeline draws a lane for each instance. It is empty when there were none.
+func Timeline(happened record.Record) string {
+	var text strings.Builder
+	for _, f := range fleetsOf(happened) {
+		if len(f.Instances) > 0 {
+			drawFleet(&text, f, happened)
+		}
+	}
+	if text.Len() == 0 {
+		return ""
+	}
+	var legend []string
+	for _, l := range looks() {
+		legend = append(legend, fmt.Sprintf("%c %s", l.glyph, l.Label))
+	}
+	return fmt.Sprintf("%s%s\nA pause longer than %s is drawn as that long.\n\n", &text, strings.Join(legend, "   "), span(longestPause))
+}
+
+func drawFleet(text *strings.Builder, f fleet, happened record.Record) {
+	a := axisOf(f, happened)
+	fmt.Fprintln(text, f.Title)
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+	start, end := span(max(a.first(0).Sub(happened.Start), 0)), span(happened.End.Sub(happened.Start))
+	fmt.Fprintf(table, "\t%s%*s\n", start, columns-len(start), end)
+	for _, instance := range mostTelling(f.Instances) {
+		fmt.Fprintf(table, "  %s\t%s\n", laneName(instance), drawLane(stretchesOf(instance, a)))
+	}
+	_ = table.Flush() // A Builder takes every write.
+	if hidden := len(f.Instances) - mostLanes; hidden > 0 {
+		fmt.Fprintf(text, "  and %d more, to which no more happened; --html shows all\n", hidden)
+	}
+	fmt.Fprintln(text)
+}
+
+// mostTelling returns the instances to draw: all of them, or those that changed most often.
+func mostTelling(instances []record.Instance) []record.Instance {
+	if len(instances) <= mostLanes {
+		return instances
+	}
+	return slices.SortedStableFunc(slices.Values(instances), func(a, b record.Instance) int {
+		return cmp.Compare(len(b.Timeline), len(a.Timeline))
+	})[:mostLanes]
+}
+
+// drawLane shows the gravest state in each column, so that a short disruption is not lost.
+func drawLane(stretches []stretch) string {
+	cells := make([]look, columns)
+	for _, s := range stretches {
+		l := lookOf(s.Change)
+		first := min(int(math.Round(s.from*columns)), columns-1)
+		for i := first; i < max(int(math.Round(s.to*columns)), first+1); i++ {
+			if l.rank > cells[i].rank {
+				cells[i] = l
+			}
+		}
+	}
+	var lane strings.Builder
+	for _, cell := range cells {
+		lane.WriteRune(cmp.Or(cell.glyph, ' '))
+	}
+	return strings.TrimRight(lane.String(), " ")
+}
