@@ -2,11 +2,19 @@
 package main
 
 import (
+	"context"
+	"log"
 	"os"
 
 	"github.com/azscale/azscale/internal/cli"
+	"github.com/azscale/azscale/internal/provider"
 )
 
 func main() {
-	os.Exit(cli.Main())
+	if !provider.StartedByTerraform() {
+		os.Exit(cli.Main())
+	}
+	if err := provider.Serve(context.Background()); err != nil {
+		log.Fatal(err)
+	}
 }

@@ -1,0 +1,42 @@
+package fields
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Describe words a row for the reference: what it is, its default, and what changing it does.
+func (f Field) Describe(block Effect) string {
+	sentences := []string{f.Description}
+	if f.Mode == Required && f.IsBlock() {
+		sentences = append(sentences, "Required.")
+	}
+	if f.Default != cty.NilVal && f.Default.Type().IsPrimitiveType() && f.Mode == Optional {
+		sentences = append(sentences, fmt.Sprintf("Defaults to `%s`.", asText(f.Default)))
+	}
+	if !f.Local && f.Mode != ReadOnly && !f.IsBlock() {
+		sentences = append(sentences, f.Within(block).sentence())
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (e Effect) sentence() string {
+	switch e {
+	case Upgrade:
+		return "A change reaches instances while they keep running."
+	case Restart:
+		return "A change restarts each instance."
+	case NewImage, Reimage:
+		return "A change gives each instance a new OS disk."
+	case Deallocate:
+		return "Azure takes a change only while every instance is deallocated."
+	case Rotate:
+		return "A change rotates the pool onto new nodes."
+	case Replace:
+		return "A change replaces the resource."
+	default:
+		return "A change is made in place."
+	}
+}

@@ -1,0 +1,103 @@
+// Package lifecycle is what a resource does when it is planned, applied and refreshed, said without
+// Terraform's plugin framework. The provider adapts it, and tests can drive it directly.
+package lifecycle
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/fields"
+)
+
+// Resource is a resource type. A planned value holds the configuration's write-only arguments, and
+// the caller takes them out of every value that it gets back.
+type Resource interface {
+	Definition() fields.Resource
+	// Plan amends what the table has planned, and warns of what it will do. prior is null at creation.
+	Plan(ctx context.Context, call *Call, prior State, planned cty.Value) (Plan, error)
+	// Create returns a state with its error if the resource exists all the same. Terraform then taints it.
+	Create(ctx context.Context, call *Call, planned cty.Value) (State, error)
+	// Read returns a null state if the resource is gone.
+	Read(ctx context.Context, call *Call, prior State) (State, error)
+	// Update returns, with its error, the state that holds what did happen. A null one keeps prior.
+	Update(ctx context.Context, call *Call, prior State, planned cty.Value) (State, error)
+	Delete(ctx context.Context, call *Call, prior State) error
+}
+
+// Adopter is a resource that can take over one that exists already.
+type Adopter interface {
+	Resource
+	// IDPattern is the resource's ID with each part of its identity named in braces.
+	IDPattern() string
+	// Import makes the state for an ID that fits the pattern. Read follows.
+	Import(ctx context.Context, call *Call, id string) (State, error)
+	// Move converts another resource type's state, offline. It returns a null state for a type that it
+	// does not know. Read follows.
+	Move(sourceType string, source json.RawMessage) (State, error)
+}
+
+// DestroyWarner is a resource that has something to say when its destruction is planned.
+type DestroyWarner interface {
+	PlanDestroy(ctx context.Context, call *Call, prior State)
+}
+
+// State is what Terraform keeps of a resource. The zero State is null.
+type State struct {
+	Value cty.Value
+	// Private is JSON that users do not see, and that cannot by itself cause an update.
+	Private json.RawMessage
+}
+
+// Exists reports whether the state is not null.
+func (s State) Exists() bool { return !s.Value.IsNull() }
+
+// Plan is a resource's planned state.
+type Plan struct {
+	Value cty.Value
+	// Replace holds the changes that destroy the resource and create it again.
+	Replace fields.Changes
+}
+
+// Call is one request from Terraform.
+type Call struct {
+	// Azure is nil in a plan whose provider block is not known until apply.
+	Azure    *azure.Client
+	Warnings []Warning
+}
+
+// Warning is shown to the user. Terraform folds those with equal summaries, so each names its resource.
+type Warning struct{ Summary, Detail string }
+
+// Warn adds a warning whose detail is formatted.
+func (c *Call) Warn(summary, format string, args ...any) {
+	c.Warnings = append(c.Warnings, Warning{Summary: summary, Detail: fmt.Sprintf(format, args...)})
+}
+
+// Failure is an error with a headline of its own.
+type Failure struct {
+	Summary string
+	Err     error
+}
+
+func (f *Failure) Error() string { return f.Summary + ": " + f.Err.Error() }
+
+func (f *Failure) Unwrap() error { return f.Err }
+
+// Invalid is an error that consists of mistakes in the configuration.
+type Invalid []fields.Problem
+
+func (problems Invalid) Error() string {
+	return problems[0].Argument + " " + problems[0].Rule
+}
+
+// Refuse returns the problems as an error, or nil if there are none.
+func Refuse(problems []fields.Problem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	return Invalid(problems)
+}

@@ -1,0 +1,68 @@
+// Package provider is the Terraform plugin: the provider block, and the list of what it serves.
+package provider
+
+import (
+	"context"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	framework "github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/provider/bridge"
+	"github.com/azscale/azscale/internal/provider/settings"
+	"github.com/azscale/azscale/internal/release"
+)
+
+// Resources lists every resource type.
+func Resources() []lifecycle.Resource {
+	return []lifecycle.Resource{}
+}
+
+// StartedByTerraform reports whether this process was started as a plugin.
+func StartedByTerraform() bool { return os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" }
+
+// Serve speaks the plugin protocol until Terraform has finished with it.
+func Serve(ctx context.Context) error {
+	newProvider := func() framework.Provider { return New(azure.Options{Getenv: os.Getenv}) }
+	return providerserver.Serve(ctx, newProvider, providerserver.ServeOpts{Address: release.ProviderSource})
+}
+
+// New returns the provider. The options must have a Getenv.
+func New(options azure.Options) framework.Provider { return plugin{options} }
+
+type plugin struct{ options azure.Options }
+
+func (plugin) Metadata(_ context.Context, _ framework.MetadataRequest, resp *framework.MetadataResponse) {
+	resp.TypeName, resp.Version = "azscale", release.Version
+}
+
+func (plugin) Schema(_ context.Context, _ framework.SchemaRequest, resp *framework.SchemaResponse) {
+	resp.Schema = settings.Schema()
+}
+
+func (p plugin) Configure(ctx context.Context, req framework.ConfigureRequest, resp *framework.ConfigureResponse) {
+	given, known, diags := settings.Read(ctx, req.Config, p.options.Getenv)
+	if resp.Diagnostics.Append(diags...); !known || diags.HasError() {
+		return
+	}
+	client, err := azure.Connect(ctx, given, p.options)
+	if err != nil {
+		resp.Diagnostics.AddError("Could not connect to Azure", err.Error())
+		return
+	}
+	resp.ResourceData, resp.DataSourceData = client, client
+}
+
+func (plugin) Resources(context.Context) []func() resource.Resource {
+	var constructors []func() resource.Resource
+	for _, behaviour := range Resources() {
+		constructors = append(constructors, bridge.Resource(behaviour))
+	}
+	return constructors
+}
+
+func (plugin) DataSources(context.Context) []func() datasource.DataSource { return nil }
