@@ -3,9 +3,11 @@ package sandbox
 import (
 	"github.com/azscale/azscale/internal/sandbox/arm"
 	"github.com/azscale/azscale/internal/sandbox/compute"
+	"github.com/azscale/azscale/internal/sandbox/standin"
 )
 
 // registerProviders plugs in every resource provider that the sandbox has.
 func registerProviders(cloud *arm.Cloud) {
 	compute.Register(cloud)
+	standin.Register(cloud)
 }
