@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 )
@@ -41,7 +40,7 @@ func cliSubscription(ctx context.Context) (string, error) {
 	defer cancel()
 	output, err := exec.CommandContext(ctx, "az", "account", "show", "--output", "json", "--only-show-errors").Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return "", errors.New(strings.TrimPrefix(string(exit.Stderr), "ERROR: "))
+		return "", errors.New(string(exit.Stderr))
 	}
 	if err != nil {
 		return "", err

@@ -69,6 +69,7 @@ func (c *credential) failed(err error) *Error {
 	// The lines after the first hold trace IDs, or the SDK's dump of the exchange.
 	reason, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
 	reason, _, _ = strings.Cut(reason, " To troubleshoot, visit")
+	reason = strings.TrimPrefix(strings.TrimPrefix(reason, "AzureCLICredential: "), "ERROR: ")
 	failure.Message = "signing in with " + c.method + " failed: " + cmp.Or(strings.TrimSpace(reason), "no reason was given")
 	if !failure.dropped {
 		failure.advice = cmp.Or(failure.advice, c.advice)

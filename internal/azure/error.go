@@ -140,28 +140,5 @@ func (a answer) failure() *Error {
 	}
 	e.foreign = e.Code == "" && strings.HasPrefix(a.header.Get("Content-Type"), "text/html")
 	e.retryAfter, _ = a.retryAfter()
-	return e
-}
-
-// without removes secrets that a server may have quoted back. It passes nil through.
-func (e *Error) without(secrets ...string) *Error {
-	if e == nil {
-		return nil
-	}
-	for _, secret := range secrets {
-		// Blanking a stand-in such as "x" would only garble the message.
-		if len(secret) >= 8 {
-			hide := strings.NewReplacer(secret, "(hidden)", url.QueryEscape(secret), "(hidden)")
-			e.Message = hide.Replace(e.Message)
-			hideInDetails(e.Details, hide)
-		}
-	}
-	return e
-}
-
-func hideInDetails(details []Detail, hide *strings.Replacer) {
-	for i := range details {
-		details[i].Message = hide.Replace(details[i].Message)
-		hideInDetails(details[i].Details, hide)
-	}
+	return e.without(a.secrets...)
 }

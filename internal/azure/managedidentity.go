@@ -21,6 +21,7 @@ func managedIdentity(s Settings, network *http.Client, passedOver string) (*cred
 	if len(s.AuxiliaryTenantIDs) > 0 {
 		return nil, errors.New("a managed identity belongs to one tenant: remove auxiliary_tenant_ids, or sign in another way")
 	}
+	network = withoutProxy(network)
 	c := &credential{
 		method: "a managed identity",
 		advice: "Check that this machine has a managed identity, and that client_id names it if it is user-assigned." + passedOver,
@@ -45,8 +46,28 @@ func managedIdentity(s Settings, network *http.Client, passedOver string) (*cred
 	if err != nil {
 		return nil, fmt.Errorf("setting up the managed identity: %w", err)
 	}
-	c.getToken = sdk.GetToken
+	c.getToken = func(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
+		token, err := sdk.GetToken(ctx, request)
+		// The endpoint's own reason comes after the first line of azidentity's error.
+		if refusal, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && refusal.RawResponse != nil {
+			if _, failure := readAnswer(&url.URL{}, refusal.RawResponse, nil); failure != nil {
+				return token, failure
+			}
+		}
+		return token, err
+	}
 	return c, nil
+}
+
+// withoutProxy reaches an identity endpoint directly. A proxy would see the token, or fetch that of
+// its own machine.
+func withoutProxy(network *http.Client) *http.Client {
+	direct := *network
+	if transport, ok := network.Transport.(*http.Transport); ok {
+		transport = transport.Clone()
+		transport.Proxy, direct.Transport = nil, transport
+	}
+	return &direct
 }
 
 // askIdentityEndpoint speaks the instance metadata service's protocol to msi_endpoint, for which

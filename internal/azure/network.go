@@ -74,6 +74,8 @@ type answer struct {
 	header http.Header
 	body   []byte
 	url    *url.URL // what was asked for
+	// secrets were in the request, and must stay out of any error made from this answer.
+	secrets []string
 }
 
 // readAnswer turns the outcome of an HTTP call into an answer, and into an *Error as well unless

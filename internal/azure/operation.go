@@ -31,6 +31,7 @@ type Operation struct {
 	client          *Client
 	doing, resource string
 	deleting        bool
+	secrets         []string // those of the write
 
 	signal  signal
 	url     *url.URL
@@ -43,7 +44,7 @@ type Operation struct {
 
 // track follows the operation that the answer to a write began.
 func (c *Client) track(method string, a answer, doing, resource string) *Operation {
-	o := &Operation{client: c, doing: doing, resource: resource, deleting: method == http.MethodDelete}
+	o := &Operation{client: c, doing: doing, resource: resource, deleting: method == http.MethodDelete, secrets: a.secrets}
 	wait, found := a.retryAfter()
 	if !found {
 		wait = time.Second
@@ -61,11 +62,18 @@ func (c *Client) track(method string, a answer, doing, resource string) *Operati
 		o.signal, o.url = byResource, a.url
 		o.read(a)
 	}
-	if o.url != nil && strings.EqualFold(o.url.Path, a.url.Path) && o.signal == byLocation && method != http.MethodPost && o.url.RawQuery == "" {
-		// A 201's Location may be just the new resource's address, which lacks an api-version.
+	if o.signal == byLocation && method != http.MethodPost && isAddressOf(o.url, a.url) {
 		o.signal, o.url = byResource, a.url
 	}
 	return o
+}
+
+// isAddressOf reports whether a Location is merely the resource itself, with or without its
+// api-version, and so no operation.
+func isAddressOf(location, resource *url.URL) bool {
+	query := location.Query()
+	query.Del("api-version")
+	return len(query) == 0 && strings.EqualFold(location.Path, resource.Path)
 }
 
 // link resolves a URL from a header. A malformed one becomes a URL that no request is sent to.
@@ -82,12 +90,12 @@ func (o *Operation) Poll(ctx context.Context) (done bool, err error) {
 		if failure := o.ask(ctx); failure != nil && ctx.Err() == nil {
 			failure.stage = polling
 			failure.Message = "checking on the operation: " + cmp.Or(failure.Message, http.StatusText(failure.Status))
-			return false, explain(failure, o.doing, o.resource)
+			return false, explain(failure, o.doing, o.resource).without(o.secrets...)
 		}
 	}
 	switch {
 	case o.failure != nil:
-		return true, explain(o.failure, o.doing, o.resource)
+		return true, explain(o.failure, o.doing, o.resource).without(o.secrets...)
 	case !o.done && ctx.Err() != nil:
 		return false, &Error{
 			Doing: o.doing, Resource: o.resource, stage: polling, cause: ctx.Err(),

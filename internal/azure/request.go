@@ -195,8 +195,9 @@ func (c *Client) try(ctx context.Context, k call, t ticket) (a answer, failure *
 	a, failure = readAnswer(k.url, response, err)
 	// Bodies hold passwords and queries hold signatures, so neither is logged.
 	tflog.Debug(ctx, "Azure request", map[string]any{"method": k.method, "path": k.url.Path, "status": a.status})
+	a.secrets = secretsIn(k.body)
 	if response != nil && response.Request != nil {
-		failure = failure.without(strings.TrimPrefix(response.Request.Header.Get("Authorization"), "Bearer "))
+		a.secrets = append(a.secrets, tokensIn(response.Request.Header)...)
 	}
-	return a, failure
+	return a, failure.without(a.secrets...)
 }
