@@ -60,7 +60,7 @@ func (c *Client) track(method string, a answer, doing, resource string) *Operati
 		o.done = true
 	default:
 		o.signal, o.url = byResource, a.url
-		o.read(a)
+		_ = o.read(a) // the first poll reports an answer that cannot be understood
 	}
 	if o.signal == byLocation && method != http.MethodPost && isAddressOf(o.url, a.url) {
 		o.signal, o.url = byResource, a.url
