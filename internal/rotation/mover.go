@@ -1,0 +1,99 @@
+package rotation
+
+import "fmt"
+
+// mover works out the writes to a pair in which neither pool is busy.
+type mover struct {
+	goal Goal
+	Pair
+}
+
+// stillborn returns a pool whose creation failed before any workload was sent its way.
+// There is nothing to drain from it, and no telling whether it would take another write.
+func (p Pair) stillborn() *Pool {
+	switch {
+	case p.Original.At(Creating) && p.Original.State == Failed && !p.Interim.At(Draining):
+		return p.Original
+	case p.Interim.At(Creating) && p.Interim.State == Failed && p.Original != nil && p.Original.Mark == nil:
+		return p.Interim
+	default:
+		return nil
+	}
+}
+
+func (m mover) write(action Action, pool string, shape Shape, stage Stage) Step {
+	usual := m.Usual()
+	if !m.Exists() {
+		usual = shape
+	}
+	return Step{Action: action, Pool: pool, Shape: shape, Mark: &Mark{Of: m.goal.Name, Stage: stage, Usual: usual}}
+}
+
+func (m mover) createOriginal(pools []Pool) (Step, error) {
+	if squatter := first(pools, func(p Pool) bool { return p.Name == m.goal.Name }); squatter != nil {
+		return Step{}, fmt.Errorf("the name %s is in use by the interim pool of %s. Let that rotation finish, then apply again", squatter.Name, squatter.Mark.Of)
+	}
+	shape := m.goal.Final(m.Pair)
+	if m.Interim != nil {
+		shape = shape.holding(shape.Count)
+	}
+	return m.write(Create, m.goal.Name, shape, Creating), nil
+}
+
+// handOver moves the workloads from one pool of the pair to the other, and removes the first.
+func (m mover) handOver() Step {
+	giver, taker, need := m.Original, m.Interim, m.goal.holding(m.Usual().Count)
+	// An interim pool made for an earlier goal gets no workloads that the original can still keep.
+	startOver := m.Interim.Outdated && m.Original.State == Ready && !m.Original.At(Draining)
+	if !m.Original.Outdated || startOver {
+		final := m.goal.Final(m.Pair)
+		giver, taker, need = m.Interim, m.Original, final.holding(final.Count)
+	}
+	usable := taker.State == Ready && !taker.At(Draining) && (taker.System || !need.System)
+	if usable && giver.Auto && !m.goal.Force {
+		// Freezing comes before measuring, or the autoscaler could outgrow the taker again and again.
+		return m.remove(giver)
+	}
+	if !usable || taker.floor() < need.Count {
+		return m.hold(taker, need)
+	}
+	return m.remove(giver)
+}
+
+// hold sets a fixed count, as Azure may ignore one that comes with the autoscaler on.
+func (m mover) hold(pool *Pool, need Shape) Step {
+	return m.write(Hold, pool.Name, Shape{Count: max(need.Count, pool.Count), System: need.System}, Holding)
+}
+
+func (m mover) remove(pool *Pool) Step {
+	switch {
+	case m.goal.Force || pool.Stopped:
+		return Step{Action: Delete, Pool: pool.Name, Force: m.goal.Force}
+	case pool.Auto || pool.System:
+		return m.write(Freeze, pool.Name, Shape{Count: pool.Count}, Draining)
+	case pool.Count > 0 || pool.State == Failed:
+		// A failed drain leaves the count that was asked for, and the nodes that it could not empty.
+		return m.write(Drain, pool.Name, Shape{}, Draining)
+	default:
+		return Step{Action: Delete, Pool: pool.Name}
+	}
+}
+
+func (m mover) settle() Step {
+	pool, final := m.Original, m.goal.Final(m.Pair)
+	if pool.At(Draining) && final.Auto && pool.Count < final.Count {
+		return m.hold(pool, final)
+	}
+	if final.Auto && pool.Auto {
+		// The count is the autoscaler's. It is touched only to fit new bounds.
+		if final.Min == pool.Min && final.Max == pool.Max {
+			final.Count = pool.Count
+		} else {
+			final = final.sized(pool.Count)
+		}
+	}
+	if final == pool.Shape && !pool.Differs && !m.Unfinished() {
+		return Step{Action: Done}
+	}
+	return Step{Action: Settle, Pool: pool.Name, Shape: final}
+}

@@ -1,0 +1,146 @@
+// Package rotation decides how a node pool gets to what its configuration says without losing capacity.
+//
+// Where that takes new nodes, it creates an interim pool, drains and deletes the original, creates the
+// original anew, and drains and deletes the interim pool. It does no I/O and reads no clock. A driver repeats:
+//
+//	step, err := r.Next(pools, now) // with a fresh list of the cluster's pools
+//	r.Ended(step, outcome)          // once a write's operation is over
+//
+// until the step is [Done] or there is an error. Each step follows from the list alone, so a new
+// Rotation carries on from wherever another stopped, even towards a different goal.
+package rotation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// IdleLimit is how long another rotation may stand still before one that is queued behind it gives up.
+	IdleLimit = 10 * time.Minute
+	// maxRepeats ends a run against a server that reports success and changes nothing.
+	maxRepeats = 5
+)
+
+// Rotation is the state of one run.
+type Rotation struct {
+	goal Goal
+	// succeeded counts the writes that did, by action and pool.
+	succeeded map[write]int
+	failure   *StepError
+
+	ahead      string // how the rotation that this one is queued behind last looked
+	aheadSince time.Time
+}
+
+type write struct {
+	action Action
+	pool   string
+}
+
+// New prepares a run.
+func New(goal Goal) *Rotation { return &Rotation{goal: goal, succeeded: map[write]int{}} }
+
+// Ended records how a write came out. After a failure, Next only tidies up.
+func (r *Rotation) Ended(step Step, outcome error) {
+	switch {
+	case outcome == nil:
+		r.succeeded[write{step.Action, step.Pool}]++
+	case r.failure == nil:
+		r.failure = &StepError{Step: step, Cause: outcome}
+	default:
+		r.failure = &StepError{Step: step, Cause: fmt.Errorf("%w\n\nThat was to tidy up after this failure: %w", outcome, r.failure.Cause)}
+	}
+}
+
+// Next returns the step to take. now is the driver's own clock.
+func (r *Rotation) Next(pools []Pool, now time.Time) (Step, error) {
+	pools = r.believed(pools)
+	pair := Find(pools, r.goal.Name)
+	rotating := !r.goal.Gone && (pair.Interim != nil || (pair.Original != nil && pair.Original.Outdated))
+	step, err := r.choose(pools, pair, rotating, now)
+	if err == nil && r.succeeded[write{step.Action, step.Pool}] >= maxRepeats {
+		err = fmt.Errorf("the step %q succeeded %d times, and Azure still does not show its result. Something else may be changing the pool", step, maxRepeats)
+	}
+	step.Rotating = rotating
+	return step, err
+}
+
+// believed takes it that a pool has what this run wrote to it. Otherwise a setting that Azure
+// does not echo would have the pool rotate for ever.
+func (r *Rotation) believed(pools []Pool) []Pool {
+	pools = slices.Clone(pools)
+	for i, pool := range pools {
+		pools[i].Outdated = pool.Outdated && r.succeeded[write{Create, pool.Name}] == 0
+		pools[i].Differs = pool.Differs && r.succeeded[write{Settle, pool.Name}] == 0
+	}
+	return pools
+}
+
+func (r *Rotation) choose(pools []Pool, pair Pair, rotating bool, now time.Time) (Step, error) {
+	if r.failure != nil {
+		return r.tidy(pair)
+	}
+	for _, pool := range pair.Pools() {
+		if pool.State == Busy {
+			return Step{Action: Wait, Pool: pool.Name}, nil
+		}
+	}
+	if pool := pair.stillborn(); pool != nil {
+		return Step{Action: Delete, Pool: pool.Name, Force: r.goal.Force}, nil
+	}
+	if rotating || r.goal.Gone {
+		if err := r.goal.Refusal(pools); err != nil {
+			return Step{}, err
+		}
+	}
+	m := mover{goal: r.goal, Pair: pair}
+	switch {
+	case r.goal.Gone && !pair.Exists():
+		return Step{Action: Done}, nil
+	case r.goal.Gone:
+		return m.remove(pair.Pools()[0]), nil
+	case pair.Original == nil:
+		return m.createOriginal(pools)
+	case pair.Interim != nil:
+		return m.handOver(), nil
+	case pair.Original.Outdated:
+		return r.begin(m, pools, now)
+	default:
+		return m.settle(), nil
+	}
+}
+
+// tidy removes an interim pool that this run failed to create, and then ends with the failure.
+func (r *Rotation) tidy(pair Pair) (Step, error) {
+	if failed := r.failure.Step; failed.Begins() {
+		if pair.Interim != nil && pair.Interim.State == Failed {
+			return Step{Action: Delete, Pool: pair.Interim.Name, Force: r.goal.Force}, nil
+		}
+		r.failure.Discarded = pair.Interim == nil
+	}
+	return Step{}, r.failure
+}
+
+// begin creates the interim pool once the cluster has no other.
+func (r *Rotation) begin(m mover, pools []Pool, now time.Time) (Step, error) {
+	name, err := r.goal.InterimName(pools)
+	if err != nil {
+		return Step{}, err
+	}
+	other := first(pools, Pool.IsInterim)
+	if other == nil {
+		return m.write(Create, name, r.goal.holding(m.Usual().Count), Creating), nil
+	}
+	ahead := Find(pools, other.Mark.Of)
+	look := other.Name + ahead.Progress()
+	if look != r.ahead || slices.ContainsFunc(ahead.Pools(), func(p *Pool) bool { return p.State == Busy }) {
+		r.ahead, r.aheadSince = look, now
+	}
+	if now.Sub(r.aheadSince) >= IdleLimit {
+		return Step{}, fmt.Errorf("a cluster rotates one pool at a time, and the rotation of %s, with the interim pool %s, has stood still for %.0f minutes. "+
+			"Finish it by applying the configuration that manages %[1]s, then apply this one again", other.Mark.Of, other.Name, IdleLimit.Minutes())
+	}
+	return Step{Action: Queue, Pool: other.Name}, nil
+}
