@@ -47,6 +47,8 @@ func (f *sandboxFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Float64Var(&f.speed, "speed", defaultSpeed, "run the clock `N` times faster than real time")
 	cmd.Flags().StringArrayVar(&f.faults, "fault", nil, "start with `FAULT` in force; see 'azscale sandbox fault --help' (repeatable)")
 	cmd.Flags().StringArrayVar(&f.switches, "switch", nil, "set a switch, as `NAME[=on|off]`; see 'azscale sandbox serve --help' (repeatable)")
+	completeFlag(cmd, "fault", completeFaults)
+	completeFlag(cmd, "switch", completeSwitches)
 }
 
 func (f *sandboxFlags) start(log io.Writer) (*sandbox.Server, error) {

@@ -47,6 +47,7 @@ To leave the sandbox, leave the shell.
 	}
 	options.dir.register(cmd)
 	cmd.Flags().StringVar(&options.shell, "shell", "sh", "write for `SHELL`: sh, fish or powershell")
+	completeFlag(cmd, "shell", choices("sh", "fish", "powershell"))
 	cmd.Flags().DurationVar(&options.wait, "wait", 3*time.Second, "how long to wait for a sandbox that is still starting")
 	return cmd
 }

@@ -18,6 +18,8 @@ func newSandboxFaultCommand() *cobra.Command {
 		Long:    faultHelp(),
 		Example: "  azscale sandbox fault add broken-image=2.0.0 throttle=3,match=manualupgrade",
 		RunE:    func(cmd *cobra.Command, texts []string) error { return addFaults(cmd, dir, texts) },
+
+		ValidArgsFunction: completeFaults,
 	}
 	list := &cobra.Command{
 		Use:   "list",
@@ -29,6 +31,8 @@ func newSandboxFaultCommand() *cobra.Command {
 		Use:   "clear [KIND]...",
 		Short: "End the faults of these kinds, or all",
 		RunE:  func(cmd *cobra.Command, kinds []string) error { return clearFaults(cmd, dir, kinds) },
+
+		ValidArgsFunction: completeFaults,
 	}
 	cmd := newCommandGroup("fault", "Make a running sandbox misbehave", add, list, end)
 	cmd.Long = faultHelp()

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +53,7 @@ func (o *sandboxReportOptions) run(cmd *cobra.Command, file []string) error {
 	if err != nil {
 		return err
 	}
-	content, err := o.render(happened)
+	content, err := renderReport(happened, o.json, o.html)
 	if err != nil {
 		return err
 	}
@@ -66,12 +68,22 @@ func (o *sandboxReportOptions) run(cmd *cobra.Command, file []string) error {
 	return remote.Reset(cmd.Context())
 }
 
-func (o *sandboxReportOptions) render(happened record.Record) ([]byte, error) {
+// saveReport writes the form that the file's extension names: JSON, a web page, or else text.
+func saveReport(happened record.Record, file string) error {
+	extension := strings.ToLower(filepath.Ext(file))
+	content, err := renderReport(happened, extension == ".json", extension == ".html" || extension == ".htm")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, content, 0o666)
+}
+
+func renderReport(happened record.Record, asJSON, asHTML bool) ([]byte, error) {
 	switch {
-	case o.json:
+	case asJSON:
 		content, err := json.MarshalIndent(happened, "", "  ")
 		return append(content, '\n'), err
-	case o.html:
+	case asHTML:
 		return report.Page(happened)
 	default:
 		return []byte(report.Timeline(happened) + report.Summary(happened)), nil

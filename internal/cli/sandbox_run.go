@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,7 @@ const exitBelowMinServing = 3
 type sandboxRunOptions struct {
 	sandboxFlags
 	minServing percentFlag
+	reports    []string
 	force      bool
 }
 
@@ -40,6 +42,7 @@ prints what happened to each scale set and exits with COMMAND's status.
 A folder with a remote backend, or with state from another subscription, is refused.`,
 		Example: `  azscale sandbox run -- terraform init
   azscale sandbox run --fault broken-image=2.0.0 --min-serving 80 -- ./deploy-twice.sh
+  azscale sandbox run --report report.html -- terraform apply
   azscale sandbox run -- az vmss list`,
 		RunE: func(cmd *cobra.Command, command []string) error {
 			if len(command) == 0 {
@@ -50,12 +53,19 @@ A folder with a remote backend, or with state from another subscription, is refu
 	}
 	options.register(cmd)
 	cmd.Flags().Var(&options.minServing, "min-serving", "fail if a scale set or pool ever had less than this share of its instances serving")
+	cmd.Flags().StringArrayVar(&options.reports, "report", nil, "when COMMAND ends, write the report to `FILE`: .html, .json, or else text (repeatable)")
 	cmd.Flags().BoolVar(&options.force, "force", false, "run even in a folder whose state or provider settings look real")
 	cmd.Flags().SetInterspersed(false) // The command's own flags are not ours, even without "--".
 	return cmd
 }
 
 func (o *sandboxRunOptions) run(cmd *cobra.Command, command []string) error {
+	// The record ends with this process, so a mistyped folder must not be found out only then.
+	for _, file := range o.reports {
+		if _, err := os.Stat(filepath.Dir(file)); err != nil {
+			return fmt.Errorf("--report: %w", err)
+		}
+	}
 	stderr := cmd.ErrOrStderr()
 	server, err := o.start(stderr)
 	if err != nil {
@@ -91,12 +101,23 @@ func (o *sandboxRunOptions) run(cmd *cobra.Command, command []string) error {
 		return exitStatus(status)
 	}
 
-	happened := server.Record()
+	verdict := o.judge(server.Record(), stderr)
+	return exitStatus(cmp.Or(status, verdict))
+}
+
+// judge reports what happened, and returns the exit status for a command that itself succeeded.
+func (o *sandboxRunOptions) judge(happened record.Record, stderr io.Writer) (status int) {
 	fmt.Fprint(stderr, "\n", report.Summary(happened))
-	if !o.servedEnough(happened, stderr) && status == 0 {
-		status = exitBelowMinServing
+	for _, file := range o.reports {
+		if err := saveReport(happened, file); err != nil {
+			fmt.Fprintln(stderr, "azscale: writing the report:", err)
+			status = 1
+		}
 	}
-	return exitStatus(status)
+	if !o.servedEnough(happened, stderr) {
+		return exitBelowMinServing
+	}
+	return status
 }
 
 func (o *sandboxRunOptions) servedEnough(happened record.Record, stderr io.Writer) bool {
