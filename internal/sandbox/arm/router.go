@@ -106,3 +106,17 @@ func (r *Request) Param(name string) string {
 	}
 	return ""
 }
+
+// Pass hands the request to the next route that matches it, for a handler that
+// knows only some resources of a type. With none left it returns the refusal.
+func (r *Request) Pass(refusal *Error) (*Response, error) {
+	passed := false
+	for _, candidate := range r.cloud.routes {
+		if passed && candidate.matches(r.segments) && (candidate.method == r.Method || candidate.method == "*") {
+			r.route = candidate
+			return candidate.handler(r)
+		}
+		passed = passed || candidate.method == r.route.method && slices.Equal(candidate.segments, r.route.segments)
+	}
+	return nil, refusal
+}

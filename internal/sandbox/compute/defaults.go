@@ -1,0 +1,141 @@
+package compute
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/azscale/azscale/internal/sandbox/arm"
+)
+
+var (
+	windowsImage = regexp.MustCompile(`(?i)windows`)
+	// premiumSize matches sizes with an "s" among their features, such as DS1_v2 and D2as_v5.
+	premiumSize = regexp.MustCompile(`(?i)^standard_([a-z]+s\d|[a-z]+[\d-]+[a-z]*s)`)
+)
+
+// fill gives the objects at a path the values that they lack.
+func fill(doc arm.Doc, path string, values arm.Doc) {
+	each(doc, path, func(found arm.Doc) {
+		for key, value := range values.Clone() {
+			found.Default(key, value)
+		}
+	})
+}
+
+// addDefaults fills in what Azure does. Doing it twice changes nothing.
+func addDefaults(doc arm.Doc) {
+	doc.Default("properties.orchestrationMode", uniform)
+	doc.Set("location", arm.Location(doc.String("location")))
+	fill(doc, "sku", arm.Doc{"tier": "Standard"})
+	if doc.Has(profilePath) {
+		doc.Default("properties.upgradePolicy.mode", manual)
+		profileDefaults(doc)
+	}
+	if isFlexible(doc) {
+		flexibleDefaults(doc)
+	} else {
+		uniformDefaults(doc)
+	}
+	if doc.String(modePath) == rolling {
+		doc.Default(rollingPolicy, arm.Doc{})
+	}
+	fill(doc, rollingPolicy, defaultRollingPolicy())
+	fill(doc, "properties.automaticRepairsPolicy", arm.Doc{"enabled": false, "gracePeriod": "PT10M", "repairAction": "Replace"})
+	for _, path := range []string{"properties.additionalCapabilities", "plan"} {
+		if len(doc.Doc(path)) == 0 {
+			doc.Delete(path)
+		}
+	}
+	tidyIdentity(doc)
+}
+
+func defaultRollingPolicy() arm.Doc {
+	return arm.Doc{
+		"maxBatchInstancePercent": 20, "maxUnhealthyInstancePercent": 20,
+		"maxUnhealthyUpgradedInstancePercent": 20, "pauseTimeBetweenBatches": "PT0S",
+	}
+}
+
+func uniformDefaults(doc arm.Doc) {
+	fill(doc, "properties", arm.Doc{
+		"overprovision": true, "doNotRunExtensionsOnOverprovisionedVMs": false,
+		"singlePlacementGroup": len(doc.Strings("zones")) < 2 && doc.Int("sku.capacity") <= placementGroupSize,
+	})
+	domains := 1
+	if doc.Bool("properties.singlePlacementGroup") {
+		domains = 5
+	}
+	doc.Default("properties.platformFaultDomainCount", domains)
+}
+
+func flexibleDefaults(doc arm.Doc) {
+	fill(doc, "properties", arm.Doc{"singlePlacementGroup": false, "platformFaultDomainCount": 1})
+	if !doc.Has(profilePath) {
+		return
+	}
+	doc.Default("properties.constrainedMaximumCapacity", false)
+	for _, disks := range []string{osDisk, dataDisks} {
+		fill(doc, disks, arm.Doc{"deleteOption": "Delete"})
+	}
+	fill(doc, nics+".properties", arm.Doc{"deleteOption": "Delete", "auxiliaryMode": "None", "auxiliarySku": "None"})
+	fill(doc, ipConfigs+".properties", arm.Doc{
+		"applicationSecurityGroups": []any{}, "applicationGatewayBackendAddressPools": []any{}, "loadBalancerBackendAddressPools": []any{},
+	})
+	fill(doc, osProfile+".linuxConfiguration", arm.Doc{"patchSettings.patchMode": "ImageDefault", "patchSettings.assessmentMode": "ImageDefault"})
+	fill(doc, osProfile+".windowsConfiguration", arm.Doc{"patchSettings.patchMode": "AutomaticByOS", "patchSettings.assessmentMode": "ImageDefault"})
+}
+
+func profileDefaults(doc arm.Doc) {
+	profile := doc.Doc(profilePath)
+	os, size := "Linux", 30
+	if profile.String("storageProfile.osDisk.osType") == "Windows" || profile.Has("osProfile.windowsConfiguration") ||
+		!profile.Has("osProfile.linuxConfiguration") && windowsImage.MatchString(imageName(profile.Doc(imagePath), "")) {
+		os, size = "Windows", 127
+	}
+	doc.Default(osDisk, arm.Doc{})
+	fill(doc, osDisk, arm.Doc{"osType": os, "createOption": "FromImage", "caching": "None"})
+	fill(doc, dataDisks, arm.Doc{"caching": "None"})
+	if unmanaged := doc.Has(osDisk+".vhdContainers") || doc.Has(osDisk+".image"); !unmanaged {
+		storage := "Standard_LRS"
+		if premiumSize.MatchString(doc.String("sku.name")) && !doc.Has(osDisk+".diffDiskSettings") {
+			storage = "Premium_LRS"
+		}
+		fill(doc, osDisk, arm.Doc{"diskSizeGB": size, "managedDisk.storageAccountType": storage})
+		fill(doc, dataDisks, arm.Doc{"managedDisk.storageAccountType": storage})
+	}
+	fill(doc, osDisk+".diffDiskSettings", arm.Doc{"placement": "CacheDisk"})
+
+	fill(doc, osProfile, arm.Doc{"secrets": []any{}, "allowExtensionOperations": true, "requireGuestProvisionSignal": true})
+	if os == "Windows" {
+		fill(doc, osProfile, arm.Doc{"windowsConfiguration.provisionVMAgent": true, "windowsConfiguration.enableAutomaticUpdates": true})
+	} else {
+		fill(doc, osProfile, arm.Doc{"linuxConfiguration.provisionVMAgent": true, "linuxConfiguration.disablePasswordAuthentication": false})
+	}
+
+	fill(doc, nics+".properties", arm.Doc{"enableIPForwarding": false, "disableTcpStateTracking": false, "dnsSettings.dnsServers": []any{}})
+	fill(doc, ipConfigs+".properties", arm.Doc{"privateIPAddressVersion": "IPv4"})
+	fill(doc, ipConfigs+".properties.publicIPAddressConfiguration", arm.Doc{
+		"properties.idleTimeoutInMinutes": 4, "properties.ipTags": []any{}, "properties.publicIPAddressVersion": "IPv4",
+	})
+	if profile.String(probePath+".id") == "" {
+		profile.Delete(probePath)
+	}
+	fill(doc, extensions+".properties", arm.Doc{"autoUpgradeMinorVersion": false})
+	if profile.String("priority") == "Spot" {
+		fill(profile, "", arm.Doc{"evictionPolicy": "Deallocate"})
+	}
+	const notification = "scheduledEventsProfile.terminateNotificationProfile"
+	if !profile.Bool(notification + ".enable") {
+		profile.Delete(notification)
+	}
+	fill(profile, notification, arm.Doc{"notBeforeTimeout": "PT5M"})
+}
+
+func tidyIdentity(doc arm.Doc) {
+	switch kind := doc.String("identity.type"); {
+	case kind == "" || kind == "None":
+		doc.Delete("identity")
+	case !strings.Contains(kind, "UserAssigned"):
+		doc.Delete("identity.userAssignedIdentities")
+	}
+}

@@ -1,0 +1,163 @@
+package compute
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/azscale/azscale/internal/sandbox/arm"
+)
+
+// latestVersion is the version that every image's "latest" stands for.
+const latestVersion = "1.0.20240101"
+
+func (m *model) sku() arm.Doc {
+	return arm.Doc{"name": m.software.Size, "tier": m.doc.String("sku.tier")}
+}
+
+// resourceID is where the instance can be read in full.
+func (vm *Instance) resourceID() string {
+	if vm.set.flexible() {
+		return vm.set.group.ResourceID(vmType, vm.ID)
+	}
+	return vm.set.ID + "/virtualMachines/" + vm.ID
+}
+
+// ComputerName is the host name: the set's prefix and the instance's number in base 36.
+func (vm *Instance) ComputerName() string {
+	digits := strings.ToUpper(strconv.FormatInt(int64(vm.number), 36))
+	return fmt.Sprintf("%s%06s", vm.model.profile.String("osProfile.computerNamePrefix"), digits)
+}
+
+// document shows the instance as a child of its set, which says little in a Flexible one.
+func (vm *Instance) document(r *arm.Request) arm.Doc {
+	s := vm.set
+	doc := arm.Doc{"location": s.doc["location"], "zones": []any{nil}}
+	if !s.flexible() {
+		doc = vm.commonDocument(r)
+		doc["sku"] = vm.model.sku()
+		doc.Set("properties.latestModelApplied", !vm.Stale())
+		doc.Set("properties.modelDefinitionApplied", "VirtualMachineScaleSet")
+		doc.Set("properties.networkProfileConfiguration.networkInterfaceConfigurations", vm.model.profile.Get("networkProfile.networkInterfaceConfigurations"))
+		if vm.protectedFromScaleIn || vm.protectedFromActions {
+			doc.Set("properties.protectionPolicy", arm.Doc{"protectFromScaleIn": vm.protectedFromScaleIn, "protectFromScaleSetActions": vm.protectedFromActions})
+		}
+	} else if vm.Zone != "" {
+		doc["zones"] = []any{vm.Zone}
+	}
+	doc["id"], doc["name"], doc["type"], doc["instanceId"] = s.ID+"/virtualMachines/"+vm.ID, vm.Name(), setType+"/virtualMachines", vm.ID
+	return doc
+}
+
+// machineDocument shows an instance of a Flexible set as a virtual machine.
+func (vm *Instance) machineDocument(r *arm.Request) arm.Doc {
+	doc := vm.commonDocument(r)
+	doc["id"], doc["name"], doc["type"] = vm.resourceID(), vm.ID, vmType
+	doc.Set("properties.virtualMachineScaleSet.id", vm.set.ID)
+	doc.Set("tags.VirtualMachineProfileTimeCreated", vm.model.created.Format("1/2/2006 3:04:05 PM -07:00"))
+	return doc
+}
+
+func (vm *Instance) commonDocument(r *arm.Request) arm.Doc {
+	s, profile := vm.set, vm.model.profile
+	properties := arm.Doc{
+		"provisioningState": vm.provisioningState(), "vmId": vm.guid("id"), "timeCreated": arm.Timestamp(vm.created),
+		"hardwareProfile": arm.Doc{"vmSize": vm.model.software.Size},
+		"storageProfile":  vm.storageProfile(), "networkProfile": vm.networkProfile(),
+	}
+	for _, key := range []string{"diagnosticsProfile", "securityProfile", "licenseType", "applicationProfile"} {
+		if profile.Has(key) {
+			properties[key] = profile[key]
+		}
+	}
+	if profile.Has("osProfile") {
+		properties["osProfile"] = profile.Doc("osProfile").Clone()
+		withholdSecrets(properties)
+		properties.Delete("osProfile.computerNamePrefix")
+		properties.Set("osProfile.computerName", vm.ComputerName())
+	}
+	if vm.own.licenseType != "" {
+		properties["licenseType"] = vm.own.licenseType
+	}
+	if data := cmp.Or(vm.own.userData, profile.String("userData")); data != "" && r.Expands("userData") {
+		properties["userData"] = data
+	}
+	if r.Expands("instanceView") {
+		properties["instanceView"] = vm.view()
+	}
+	doc := arm.Doc{"location": s.doc["location"], "tags": s.doc.Doc("tags").Clone(), "properties": properties}
+	setETag(doc, s.cloud.ETag(vm.etag))
+	if vm.Zone != "" {
+		doc["zones"] = []any{vm.Zone}
+	}
+	if plan := vm.model.doc["plan"]; plan != nil {
+		doc["plan"] = plan
+	}
+	if identity := s.identity(); identity != nil {
+		doc["identity"] = identity
+	}
+	if len(vm.model.extensions) > 0 {
+		doc["resources"] = vm.extensionDocuments()
+	}
+	return doc
+}
+
+func (vm *Instance) extensionDocuments() []any {
+	shown := make([]any, len(vm.model.extensions))
+	for i, extension := range vm.model.extensions {
+		state := succeeded
+		switch {
+		case vm.guest != vm.model:
+			state = updating
+		case arm.ContainsFold(vm.failedExtensions, extension.String("name")):
+			state = failed
+		}
+		doc := extensionDocument(extension, vm.set.group.ResourceID(vmType, vm.Name()), vmType, state)
+		doc["location"] = vm.set.doc["location"]
+		shown[i] = doc
+	}
+	return shown
+}
+
+// diskName stays the same through a reimage: nothing shows that Azure renames the disk.
+func (vm *Instance) diskName(kind string) string {
+	return vm.set.Name + "_" + vm.Name() + "_" + kind + "_" + strings.ReplaceAll(vm.guid(kind), "-", "")
+}
+
+func (vm *Instance) storageProfile() arm.Doc {
+	storage := vm.model.profile.Doc("storageProfile").Clone()
+	if image := storage.Doc("imageReference"); image.Has("version") {
+		image["exactVersion"] = strings.Replace(vm.disk.from.profile.String(imagePath+".version"), "latest", latestVersion, 1)
+	}
+	name := func(disk arm.Doc, name string) {
+		disk.Set("name", name)
+		disk.Doc("managedDisk").Set("id", vm.set.group.ResourceID(namespace+"/disks", name))
+		if containers := disk.Strings("vhdContainers"); len(containers) > 0 {
+			disk.Set("vhd.uri", containers[vm.number%len(containers)]+"/"+name+".vhd")
+			disk.Delete("vhdContainers")
+		}
+	}
+	name(storage.Doc("osDisk"), vm.diskName("OsDisk_1"))
+	for i, disk := range storage.Docs("dataDisks") {
+		name(disk, vm.diskName("disk"+strconv.Itoa(i+2)))
+	}
+	storage.Default("dataDisks", []any{})
+	if vm.own.dataDisks != nil {
+		storage["dataDisks"] = vm.own.dataDisks
+	}
+	return storage
+}
+
+func (vm *Instance) networkProfile() arm.Doc {
+	interfaces := []any{}
+	for _, nic := range vm.model.profile.Docs("networkProfile.networkInterfaceConfigurations") {
+		entry := arm.Doc{"id": vm.resourceID() + "/networkInterfaces/" + nic.String("name")}
+		if vm.set.flexible() {
+			entry["id"] = vm.set.group.ResourceID("Microsoft.Network/networkInterfaces", nic.String("name")+"-"+vm.guid("nic")[:8])
+			entry["properties"] = arm.Doc{"primary": nic.Bool("properties.primary"), "deleteOption": nic.String("properties.deleteOption")}
+		}
+		interfaces = append(interfaces, entry)
+	}
+	return arm.Doc{"networkInterfaces": interfaces}
+}

@@ -1,0 +1,180 @@
+package compute
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/azscale/azscale/internal/sandbox/arm"
+)
+
+// Paths to the entries of arrays, in the form that each takes.
+const (
+	nics       = profilePath + ".networkProfile.networkInterfaceConfigurations[]"
+	ipConfigs  = nics + ".properties.ipConfigurations[]"
+	osDisk     = profilePath + ".storageProfile.osDisk"
+	dataDisks  = profilePath + ".storageProfile.dataDisks[]"
+	osProfile  = profilePath + ".osProfile"
+	extensions = extensionsPath + "[]"
+
+	rollingPolicy = "properties.upgradePolicy.rollingUpgradePolicy"
+)
+
+// each visits the objects at a path, in which "name[]" stands for every entry of an array.
+func each(doc arm.Doc, path string, visit func(arm.Doc)) {
+	array, rest, nested := strings.Cut(path, "[]")
+	switch {
+	case nested:
+		for _, entry := range doc.Docs(array) {
+			each(entry, strings.TrimPrefix(rest, "."), visit)
+		}
+	case path == "":
+		visit(doc)
+	case doc.Doc(path) != nil:
+		visit(doc.Doc(path))
+	}
+}
+
+// reader returns a value in Azure's spelling, and whether it could be read at all.
+type reader func(any) (any, bool)
+
+func text(value any) (any, bool) {
+	if number, ok := value.(json.Number); ok {
+		return number.String(), true
+	}
+	_, ok := value.(string)
+	return value, ok
+}
+
+func object(value any) (any, bool) {
+	_, ok := value.(arm.Doc)
+	return value, ok
+}
+
+func truth(value any) (any, bool) {
+	parsed, err := strconv.ParseBool(strings.Trim(arm.Canonical(value), `"`))
+	return parsed, err == nil
+}
+
+func whole(value any) (any, bool) {
+	parsed, err := strconv.ParseInt(strings.Trim(arm.Canonical(value), `"`), 10, 32)
+	return int(parsed), err == nil
+}
+
+func listOf(read reader) reader {
+	return func(value any) (any, bool) {
+		items, ok := value.([]any)
+		for i := 0; ok && i < len(items); i++ {
+			items[i], ok = read(items[i])
+		}
+		return items, ok
+	}
+}
+
+func oneOf(choices ...string) reader {
+	return func(value any) (any, bool) {
+		sent, _ := value.(string)
+		for _, choice := range choices {
+			if strings.EqualFold(strings.ReplaceAll(choice, " ", ""), strings.ReplaceAll(sent, " ", "")) {
+				return choice, true
+			}
+		}
+		return value, false
+	}
+}
+
+var (
+	objects      = listOf(object)
+	caching      = oneOf("None", "ReadOnly", "ReadWrite")
+	createOption = oneOf("FromImage", "Empty", "Attach", "Copy", "Restore")
+	storageType  = oneOf("Standard_LRS", "Premium_LRS", "StandardSSD_LRS", "UltraSSD_LRS", "Premium_ZRS", "StandardSSD_ZRS", "PremiumV2_LRS")
+)
+
+// shape gives the types of the properties that the sandbox acts on, parents
+// first. Any other property is stored as it was sent.
+var shape = []struct {
+	at, keys string
+	read     reader
+}{
+	{"", "sku plan identity properties", object},
+	{"", "location", text},
+	{"", "zones", listOf(text)},
+	{"sku", "name tier", text},
+	{"sku", "capacity", whole},
+	{"identity", "type", oneOf("None", "SystemAssigned", "UserAssigned", "SystemAssigned, UserAssigned")},
+	{"identity", "userAssignedIdentities", object},
+	{"properties", "upgradePolicy virtualMachineProfile automaticRepairsPolicy scaleInPolicy additionalCapabilities", object},
+	{"properties", "overprovision singlePlacementGroup zoneBalance doNotRunExtensionsOnOverprovisionedVMs", truth},
+	{"properties", "platformFaultDomainCount", whole},
+	{"properties", "orchestrationMode", oneOf(uniform, flexible)},
+	{"properties.upgradePolicy", "mode", oneOf(manual, automatic, rolling)},
+	{"properties.upgradePolicy", "rollingUpgradePolicy automaticOSUpgradePolicy", object},
+	{"properties.upgradePolicy.automaticOSUpgradePolicy", "enableAutomaticOSUpgrade disableAutomaticRollback", truth},
+	{rollingPolicy, "maxBatchInstancePercent maxUnhealthyInstancePercent maxUnhealthyUpgradedInstancePercent", whole},
+	{rollingPolicy, "maxSurge enableCrossZoneUpgrade prioritizeUnhealthyInstances rollbackFailedInstancesOnPolicyBreach", truth},
+	{rollingPolicy, "pauseTimeBetweenBatches", text},
+	{"properties.automaticRepairsPolicy", "enabled", truth},
+	{"properties.automaticRepairsPolicy", "gracePeriod", text},
+	{"properties.automaticRepairsPolicy", "repairAction", oneOf("Replace", "Restart", "Reimage")},
+	{"properties.scaleInPolicy", "rules", listOf(oneOf("Default", "OldestVM", "NewestVM"))},
+	{"properties.scaleInPolicy", "forceDeletion", truth},
+	{"properties.spotRestorePolicy", "enabled", truth},
+	{"properties.additionalCapabilities", "ultraSSDEnabled hibernationEnabled", truth},
+	{profilePath, "osProfile storageProfile networkProfile extensionProfile diagnosticsProfile securityProfile", object},
+	{profilePath, "userData licenseType", text},
+	{profilePath, "priority", oneOf("Regular", "Low", "Spot")},
+	{profilePath, "evictionPolicy", oneOf("Deallocate", "Delete")},
+	{profilePath + ".diagnosticsProfile.bootDiagnostics", "enabled", truth},
+	{profilePath + ".scheduledEventsProfile.terminateNotificationProfile", "enable", truth},
+	{osProfile, "computerNamePrefix adminUsername adminPassword customData", text},
+	{osProfile, "linuxConfiguration windowsConfiguration", object},
+	{osProfile, "secrets", objects},
+	{osProfile + ".linuxConfiguration", "disablePasswordAuthentication provisionVMAgent", truth},
+	{osProfile + ".linuxConfiguration.ssh", "publicKeys", objects},
+	{osProfile + ".windowsConfiguration", "enableAutomaticUpdates provisionVMAgent", truth},
+	{profilePath + ".storageProfile", "imageReference osDisk", object},
+	{profilePath + ".storageProfile", "dataDisks", objects},
+	{profilePath + "." + imagePath, "publisher offer sku version id", text},
+	{osDisk, "osType", oneOf("Linux", "Windows")},
+	{osDisk, "caching", caching},
+	{osDisk, "createOption", createOption},
+	{osDisk, "diskSizeGB", whole},
+	{osDisk + ".managedDisk", "storageAccountType", storageType},
+	{dataDisks, "caching", caching},
+	{dataDisks, "createOption", createOption},
+	{dataDisks, "lun diskSizeGB", whole},
+	{dataDisks + ".managedDisk", "storageAccountType", storageType},
+	{profilePath + ".networkProfile", "healthProbe", object},
+	{profilePath + ".networkProfile", "networkInterfaceConfigurations", objects},
+	{nics, "properties", object},
+	{nics + ".properties", "primary enableAcceleratedNetworking enableIPForwarding", truth},
+	{nics + ".properties", "ipConfigurations", objects},
+	{ipConfigs + ".properties", "primary", truth},
+	{ipConfigs + ".properties", "privateIPAddressVersion", oneOf("IPv4", "IPv6")},
+	{profilePath + ".extensionProfile", "extensions", objects},
+	{extensions, "name", text},
+	{extensions, "properties", object},
+	{extensions + ".properties", "publisher type typeHandlerVersion forceUpdateTag", text},
+	{extensions + ".properties", "autoUpgradeMinorVersion enableAutomaticUpgrade suppressFailures", truth},
+	{extensions + ".properties", "provisionAfterExtensions", listOf(text)},
+}
+
+// normalise rewrites a request's values in Azure's spelling, and refuses one of the wrong type.
+func normalise(sent arm.Doc) (err error) {
+	for _, rule := range shape {
+		each(sent, rule.at, func(doc arm.Doc) {
+			for key := range strings.FieldsSeq(rule.keys) {
+				if doc[key] == nil || err != nil {
+					continue
+				}
+				var ok bool
+				if doc[key], ok = rule.read(doc[key]); !ok {
+					path := strings.TrimPrefix(rule.at+"."+key, ".")
+					err = arm.Errorf(http.StatusBadRequest, "InvalidParameter", "The value of parameter '%s' is invalid.", path).At(path)
+				}
+			}
+		})
+	}
+	return err
+}

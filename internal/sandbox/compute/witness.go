@@ -1,0 +1,77 @@
+package compute
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/sandbox/record"
+)
+
+// Testify adds the scale sets to the record.
+func (p *Provider) Testify(rec *record.Record) {
+	for _, s := range p.sets {
+		rec.ScaleSets = append(rec.ScaleSets, s.testimony())
+	}
+}
+
+// Census counts the set's instances now.
+func (s *ScaleSet) Census() record.Census { return s.census }
+
+// Availability says how many of the set's instances have served since the record began.
+func (s *ScaleSet) Availability() record.Availability { return s.gauge.Read(s.cloud.Clock.Now()) }
+
+func (s *ScaleSet) testimony() record.ScaleSet {
+	set := record.ScaleSet{
+		ID: s.ID, Name: s.Name, ResourceGroup: s.group.Name,
+		Orchestration: s.doc.String("properties.orchestrationMode"), UpgradeMode: s.mode(),
+		Created: s.created, Deleted: s.deleted, Availability: s.Availability(),
+		ModelWrites: s.modelWrites, Traffic: s.lastTraffic, Model: s.model.software, Instances: []record.Instance{},
+	}
+	set.Model.Extensions = slices.Clone(set.Model.Extensions)
+	if !s.Gone() {
+		set.Traffic = s.cloud.Traffic(s.ID)
+	}
+	for _, vm := range s.instances {
+		if vm.spare {
+			continue
+		}
+		instance := record.Instance{
+			ID: vm.ID, Name: vm.Name(), Zone: vm.Zone, State: vm.state, LatestModel: !vm.Stale(),
+			Protected:  vm.protectedFromActions || vm.protectedFromScaleIn,
+			Disruption: vm.disruption, Runs: vm.software(), Timeline: slices.Clone(vm.timeline),
+		}
+		set.Instances = append(set.Instances, instance)
+		set.Upgrades += instance.Upgrades
+		set.Restarts += instance.Restarts
+		set.DisksLost += instance.DisksLost
+		if !vm.leaving && vm.Stale() {
+			set.Stale++
+		}
+		if !vm.leaving && !sameSoftware(instance.Runs, set.Model) {
+			set.Outdated++
+		}
+	}
+	return set
+}
+
+func sameSoftware(a, b record.Software) bool {
+	return strings.EqualFold(a.Image, b.Image) && strings.EqualFold(a.Size, b.Size) &&
+		a.CustomData == b.CustomData && a.Password == b.Password && a.SSHKeys == b.SSHKeys && a.UserData == b.UserData &&
+		len(a.Extensions) == len(b.Extensions) &&
+		!slices.ContainsFunc(a.Extensions, func(e record.Extension) bool { return !slices.Contains(b.Extensions, e) })
+}
+
+// Reset forgets the past, deleted sets and instances included.
+func (p *Provider) Reset() {
+	now := p.cloud.Clock.Now()
+	p.sets = p.liveSets()
+	for _, s := range p.sets {
+		s.modelWrites = 0
+		s.gauge.Reset(now)
+		s.instances = slices.DeleteFunc(s.instances, func(vm *Instance) bool { return vm.gone })
+		for _, vm := range s.instances {
+			vm.disruption, vm.timeline = record.Disruption{}, nil
+			vm.settle()
+		}
+	}
+}
