@@ -83,8 +83,8 @@ func (g *Gauge) Read(now time.Time) Availability {
 
 // Reset forgets everything before now.
 func (g *Gauge) Reset(now time.Time) {
-	g.Observe(now, g.census)
-	g.total = Availability{}
+	g.account(now)
+	g.since, g.total = now, Availability{}
 }
 
 // account adds the time from the last census until now to the totals.
