@@ -1,0 +1,134 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+// widestStrip is the largest fleet that a plain line draws.
+const widestStrip = 40
+
+// Progress shows a rollout as it goes. Nothing else may write to its screen meanwhile.
+type Progress struct {
+	screen Screen
+	phases map[string]rollout.Phase // as last shown
+	drawn  int                      // lines of the frame that is on the terminal
+}
+
+// NewProgress starts below whatever the screen holds. Its last frame stays there.
+func (s Screen) NewProgress() *Progress {
+	return &Progress{screen: s, phases: map[string]rollout.Phase{}}
+}
+
+// Show takes the rollout's latest report, and how long it has run.
+func (p *Progress) Show(report rollout.Report, elapsed time.Duration) {
+	elapsed = elapsed.Round(time.Second)
+	if p.screen.size == nil {
+		p.writeChanges(report, elapsed)
+		return
+	}
+	columns, rows := p.screen.size()
+	lines := frame{screen: p.screen, report: report, elapsed: elapsed, columns: columns}.within(rows - 1)
+
+	var text strings.Builder
+	if p.drawn > 0 {
+		fmt.Fprintf(&text, "\r\x1b[%dA", p.drawn)
+	}
+	// With wrapping off, a line is one row however narrow the terminal, so the next frame finds its top.
+	const wrapOff, wrapOn, clearLine, clearBelow = "\x1b[?7l", "\x1b[?7h", "\x1b[2K", "\x1b[J"
+	text.WriteString(wrapOff)
+	for _, line := range lines {
+		text.WriteString(clearLine + line + "\n")
+	}
+	fmt.Fprint(p.screen, text.String(), clearBelow, wrapOn)
+	p.drawn = len(lines)
+}
+
+// writeChanges writes one line if any instance has moved on since the last.
+func (p *Progress) writeChanges(report rollout.Report, elapsed time.Duration) {
+	var labels []string
+	moved := map[string][]string{}
+	for _, instance := range report.Instances {
+		if p.phases[instance.ID] != instance.Phase && !atRest(instance.Phase) {
+			label := lookOf(instance).label
+			if moved[label] == nil {
+				labels = append(labels, label)
+			}
+			moved[label] = append(moved[label], instance.ID)
+		}
+		p.phases[instance.ID] = instance.Phase
+	}
+	if len(labels) == 0 {
+		return
+	}
+	for i, label := range labels {
+		labels[i] = label + " " + IDs(moved[label])
+	}
+	p.screen.Say(Normal, "%8s  %s%s: %s", elapsed, strip(report), tallyOf(report), strings.Join(labels, "; "))
+}
+
+func strip(report rollout.Report) string {
+	if len(report.Instances) > widestStrip {
+		return ""
+	}
+	var marks []byte
+	for _, instance := range inZoneOrder(report.Instances) {
+		marks = append(marks, lookOf(instance).plain)
+	}
+	return "[" + string(marks) + "]  "
+}
+
+func atRest(phase rollout.Phase) bool { return phase == rollout.Waiting || phase == rollout.Aside }
+
+// look is how an instance is drawn.
+type look struct {
+	glyph string
+	plain byte
+	tone  Tone
+	label string
+}
+
+func lookOf(instance rollout.Progress) look {
+	switch instance.Phase {
+	case rollout.Aside:
+		return look{"·", '-', Faint, "left alone"}
+	case rollout.Waiting:
+		return look{"○", '.', Normal, "waiting"}
+	case rollout.Proving:
+		return look{"◐", '?', Caution, "proving"}
+	case rollout.Done:
+		return look{"●", '#', Good, "done"}
+	case rollout.StillDown:
+		return look{"!", '!', Bad, "still down"}
+	case rollout.Broken:
+		return look{"✗", 'X', Bad, "failed"}
+	default:
+		return look{"◌", '>', Working, string(instance.Phase)}
+	}
+}
+
+// tally counts a report's instances.
+type tally struct{ done, concerned, serving, all int }
+
+func tallyOf(report rollout.Report) tally {
+	t := tally{all: len(report.Instances)}
+	for _, instance := range report.Instances {
+		if instance.Phase != rollout.Aside {
+			t.concerned++
+		}
+		if instance.Phase == rollout.Done {
+			t.done++
+		}
+		if instance.Condition.Serving() {
+			t.serving++
+		}
+	}
+	return t
+}
+
+func (t tally) String() string {
+	return fmt.Sprintf("%d/%d done, %d/%d serving", t.done, t.concerned, t.serving, t.all)
+}
