@@ -1,9 +1,6 @@
 package rollout
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Change describes what has been written to a set's model and must now reach its instances.
 type Change struct {
@@ -45,8 +42,30 @@ type Task struct {
 
 // TaskFor decides what happens to an instance that existed when the model was written.
 func (c Change) TaskFor(instance Instance, policy Policy) Task {
-	mayLackIt := (c.Unflagged || c.Needs.Has(Reimage)) && !slices.Contains(c.Born, instance.ID)
-	if c.Needs == 0 || slices.Contains(c.Exempt, instance.ID) || (!instance.Stale && !mayLackIt) {
+	return c.indexed().taskFor(instance, policy)
+}
+
+// indexedChange is a change whose lists can be searched once for every instance of a large set.
+type indexedChange struct {
+	Change
+	alreadyDown, born, exempt map[string]bool
+}
+
+func (c Change) indexed() indexedChange {
+	return indexedChange{Change: c, alreadyDown: setOf(c.AlreadyDown), born: setOf(c.Born), exempt: setOf(c.Exempt)}
+}
+
+func setOf(ids []string) map[string]bool {
+	set := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
+}
+
+func (c indexedChange) taskFor(instance Instance, policy Policy) Task {
+	mayLackIt := (c.Unflagged || c.Needs.Has(Reimage)) && !c.born[instance.ID]
+	if c.Needs == 0 || c.exempt[instance.ID] || (!instance.Stale && !mayLackIt) {
 		return Task{}
 	}
 	work := Upgrade | instance.Cost | c.Needs&Reimage
@@ -80,8 +99,9 @@ type Forecast struct {
 // Forecast says what a rollout that meets no failure does to the fleet.
 func (c Change) Forecast(fleet Fleet, policy Policy) Forecast {
 	forecast := Forecast{Total: len(fleet.Instances), Left: map[Reason][]string{}}
+	change := c.indexed()
 	for _, instance := range fleet.Instances {
-		task := c.TaskFor(instance, policy)
+		task := change.taskFor(instance, policy)
 		switch {
 		case task.Work.LosesDisk():
 			forecast.Wiped = append(forecast.Wiped, instance.ID)

@@ -2,40 +2,57 @@ package rollout
 
 import "time"
 
-// diskTrace is the time on an instance's OS disk before its upgrade, and between that and its reimage.
-type diskTrace struct {
-	before, upgraded time.Time
-}
-
 // diskEvidence learns whether the time on an OS disk shows a reimage, which Azure does not promise.
 // Nothing else tells a resumed run that an instance was reimaged: it counts as current from its upgrade on.
 type diskEvidence struct {
 	shown, useless bool
-	// repeats counts instances that behaved well but may have been upgraded already, so prove less.
-	repeats int
 }
 
-func (e *diskEvidence) trusted() bool { return e.shown && !e.useless }
+func (e diskEvidence) trusted() bool { return e.shown && !e.useless }
 
-// learn takes in one instance's way through an upgrade and a reimage.
-func (e *diskEvidence) learn(trace diskTrace, reimaged, written time.Time, budget int) {
+// learnFromDisk takes in one instance's way through an upgrade and a reimage. The time is evidence
+// only if the reimage moved it and the upgrade did not.
+func (r *Rollout) learnFromDisk(m *member) {
+	before := m.before.DiskTime
 	switch {
-	case trace.before.IsZero() || !trace.upgraded.Equal(trace.before) || !reimaged.After(trace.upgraded):
-		e.useless = true
-	case !trace.before.After(written):
-		e.shown = true
-	default:
-		// An upgrade with nothing to do may leave a time alone that a real one moves. Repeating the newest
-		// disks, a budget's worth, covers all that the earlier run can have left between the two actions.
-		e.repeats++
-		e.shown = e.shown || e.repeats >= budget
+	case m.task.Work.Has(NewImage):
+		// Its upgrade brought a new disk, which says nothing about other upgrades.
+	case before.IsZero() || !m.upgradedDisk.Equal(before) || !m.DiskTime.After(before):
+		r.disks.useless = true
+	case m.before.Stale || !r.sinceWrite(before):
+		// Any other may have been upgraded before, and an upgrade with nothing to do may leave
+		// a time alone that a real one moves.
+		r.disks.shown = true
 	}
+}
+
+func (r *Rollout) sinceWrite(stamp time.Time) bool {
+	return !r.change.Written.IsZero() && stamp.After(r.change.Written)
 }
 
 // looksReimaged reports whether an earlier run seems to have finished with the instance.
 // A new image moves the disk's time at the upgrade, so then the time cannot tell.
 func (r *Rollout) looksReimaged(m *member) bool {
 	c := r.change
-	return c.Resumed && c.Needs.Has(Reimage) && !c.Needs.Has(NewImage) &&
-		!c.Written.IsZero() && !m.Stale && m.DiskTime.After(c.Written)
+	return c.Resumed && c.Needs.Has(Reimage) && !c.Needs.Has(NewImage) && !m.Stale && r.sinceWrite(m.DiskTime)
 }
+
+// evidenceToCome reports whether an instance that is waiting or under way can yet show what disk times are worth.
+func (r *Rollout) evidenceToCome() bool {
+	return !r.disks.useless && r.some(func(m *member) bool {
+		if m.acting() {
+			return m.before.Stale || !r.sinceWrite(m.before.DiskTime)
+		}
+		return isWaiting(m) && !r.looksReimaged(m)
+	})
+}
+
+// repeated reports whether this run reimaged an instance that an earlier one may have reimaged too.
+func (r *Rollout) repeated(m *member) bool {
+	mayHaveBeenUpgraded := !m.before.Stale || r.change.Unflagged
+	return r.change.Resumed && m.reimaged &&
+		(r.sinceWrite(m.before.DiskTime) || (mayHaveBeenUpgraded && !r.diskTimesTell()))
+}
+
+// diskTimesTell reports whether a disk from before the write is known not to have been reimaged since.
+func (r *Rollout) diskTimesTell() bool { return r.disks.trusted() && !r.change.Written.IsZero() }

@@ -18,7 +18,8 @@ const (
 	Proving Phase = "proving"
 	// Done has proved healthy. It goes back to Proving if it stops being so.
 	Done Phase = "done"
-	// StillDown has the change and is not healthy, through no apparent fault of the change.
+	// StillDown was tried and is not healthy, through no apparent fault of the change. It goes back to
+	// Proving if it has the change and recovers.
 	StillDown Phase = "still down"
 	// Broken failed the gate, which ends the rollout.
 	Broken Phase = "broken"
@@ -39,23 +40,36 @@ type member struct {
 	Instance
 	phase Phase
 	task  Task
-	// latecomer appeared after the first look, so it was created from the new model unless it is stale.
+
+	// latecomer was created after the first look, so from the new model unless it is stale.
 	latecomer bool
-	// ours was given a slot by this run. The others that are Proving got the change some other way.
-	ours bool
-	// wasDown was not serving before it got the change.
-	wasDown bool
 	// exposed may have the new model.
 	exposed bool
+	// seenStale was behind the model at some look.
+	seenStale bool
+	// busySince is zero unless it is Busy. calmSince is its first look since it last was.
+	busySince, calmSince time.Time
+
+	// ours was given a slot by this run. The others that are Proving got the change some other way.
+	ours bool
+	// before is the instance as it was when it got its slot.
+	before Instance
+	// wasDown was not serving before this run gave it the change; suspect says that an earlier run may be to blame.
+	wasDown, suspect bool
 
 	operation operationState
 	result    Result
 	attempts  int
+	// touched and reimaged say that Azure accepted any action, and a reimage.
+	touched, reimaged bool
 	// actedAt is Azure's time at the first look after the latest action began.
 	actedAt time.Time
-	disk    diskTrace
+	// upgradedDisk is the time on its OS disk between its upgrade and its reimage.
+	upgradedDisk time.Time
 
-	busySince, healthySince, deadline time.Time
+	// trials counts how often it has begun Proving, so is zero until it has the change.
+	trials                 int
+	healthySince, deadline time.Time
 	// seenUnhealthy shows that the health report has been renewed since the action.
 	seenUnhealthy bool
 	cause         string
@@ -63,19 +77,26 @@ type member struct {
 
 func (m *member) acting() bool { return m.phase == Upgrading || m.phase == Reimaging }
 
+func (m *member) inFlight() bool { return m.acting() && m.operation == running }
+
 func (m *member) onTrial() bool { return m.acting() || m.phase == Proving }
 
-// settling reports whether someone else, perhaps a run that was killed, is still changing a waiting instance.
-func (m *member) settling(now time.Time, policy Policy) bool {
-	return m.phase == Waiting && m.Condition == Busy && now.Sub(m.busySince) < policy.HealthyDeadline
-}
+func (m *member) onOurTrial() bool { return m.ours && m.onTrial() }
+
+func isWaiting(m *member) bool { return m.phase == Waiting }
+
+func isDone(m *member) bool { return m.phase == Done }
+
+func isStillDown(m *member) bool { return m.phase == StillDown }
 
 func (m *member) see(instance Instance, now time.Time) {
-	if instance.Condition != Busy {
-		m.busySince = time.Time{}
-	} else if m.busySince.IsZero() {
-		m.busySince = now
+	switch {
+	case instance.Condition == Busy && m.busySince.IsZero():
+		m.busySince, m.calmSince = now, time.Time{}
+	case instance.Condition != Busy && m.calmSince.IsZero():
+		m.busySince, m.calmSince = time.Time{}, now
 	}
+	m.seenStale = m.seenStale || instance.Stale
 	m.Instance = instance
 }
 
@@ -85,7 +106,8 @@ func (m *member) begin(phase Phase) {
 
 func (m *member) prove(deadline time.Time) {
 	m.phase, m.deadline, m.exposed = Proving, deadline, true
-	m.healthySince, m.seenUnhealthy = time.Time{}, false
+	m.healthySince, m.cause = time.Time{}, ""
+	m.trials++
 }
 
 // describe words the instance's condition for an error message.

@@ -52,8 +52,18 @@ func DefaultPolicy() Policy {
 	}
 }
 
-// Set changes the setting with that name in the rollout block. The error states the rule that text breaks.
+// Set changes the setting with that name in the rollout block. The error states the rule that text breaks,
+// and leaves the policy as it was.
 func (p *Policy) Set(name, text string) error {
+	changed := *p
+	if err := changed.parse(name, text); err != nil {
+		return err
+	}
+	*p = changed
+	return nil
+}
+
+func (p *Policy) parse(name, text string) error {
 	var err error
 	switch name {
 	case "enabled":

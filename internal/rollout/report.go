@@ -59,7 +59,7 @@ type Progress struct {
 	Left Reason
 	// Cause explains the phases StillDown and Broken.
 	Cause string
-	// Touched is true when this run acted on the instance.
+	// Touched is true when this run acted on the instance. A request that Azure refused does not count.
 	Touched bool
 	// Exposed is true when the instance may have the new model, so that a rollback must return it.
 	Exposed bool
@@ -78,13 +78,11 @@ type Report struct {
 
 // Report describes the rollout as of the latest [Rollout.Observe].
 func (r *Rollout) Report() Report {
-	var report Report
+	report := Report{Instances: make([]Progress, 0, len(r.members))}
 	for _, m := range r.members {
-		repeated := r.change.Resumed && m.ours && m.task.Work.Has(Reimage) &&
-			(m.disk.before.IsZero() || m.disk.before.After(r.change.Written))
 		report.Instances = append(report.Instances, Progress{
 			Instance: m.Instance, Phase: m.phase, Left: m.task.Left, Cause: m.cause,
-			Touched: m.ours, Exposed: m.exposed, Repeated: repeated,
+			Touched: m.touched || m.inFlight(), Exposed: m.exposed || m.inFlight(), Repeated: r.repeated(m),
 		})
 	}
 	unfinished := r.count(func(m *member) bool { return m.onTrial() || isWaiting(m) })

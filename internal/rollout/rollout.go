@@ -39,43 +39,42 @@ type Result struct {
 
 // Rollout is the state of one run.
 type Rollout struct {
-	change Change
+	change indexedChange
 	policy Policy
 
 	looked  bool
 	now     time.Time
-	members []*member // in the order of their IDs
-	byID    map[string]*member
+	members []*member // those in the latest look, in the order of their IDs
+	// known keeps the vanished too, since a paged listing can miss an instance that is still there.
+	known map[string]*member
 
 	disks diskEvidence
 	// healthStampsStuck is learnt when an instance stays healthy to its deadline under a report from before its action.
 	healthStampsStuck bool
-	// orphanedDeadline belonged to an instance that vanished on trial. Its replacement inherits it,
+	// orphanedDeadline belonged to an instance that vanished while failing its trial. Its replacement inherits it,
 	// or automatic repairs could replace a broken canary for ever.
 	orphanedDeadline time.Time
-	blockedSince     time.Time
-	failure          *Failure
+	// idleSince is when this run last had an instance on trial or to start, blockedSince when anyone had.
+	idleSince, blockedSince time.Time
+	failure                 *Failure
 }
 
 // New prepares a run. The policy must have been through [Policy.For].
 func New(change Change, policy Policy) *Rollout {
-	return &Rollout{change: change, policy: policy, byID: map[string]*member{}}
+	return &Rollout{change: change.indexed(), policy: policy, known: map[string]*member{}}
 }
 
 // Observe takes in a look at the fleet. now is the driver's own clock, and must not go back.
 func (r *Rollout) Observe(fleet Fleet, now time.Time) {
 	r.now = now
 	r.takeRoll(fleet)
+	proved := r.some(isDone)
 	for _, m := range r.members {
 		if m.acting() {
-			r.followOperation(m, fleet.Time)
+			r.followOperation(m, fleet.Time, proved)
 		}
 	}
-	for _, m := range r.members {
-		if m.phase == Waiting || m.phase == Aside {
-			r.assign(m)
-		}
-	}
+	r.assignTasks()
 	r.applyGate()
 	r.watchForDeadEnd()
 	r.looked = true
@@ -83,10 +82,10 @@ func (r *Rollout) Observe(fleet Fleet, now time.Time) {
 
 // Started records that a step from [Rollout.Next] is being sent to Azure.
 func (r *Rollout) Started(step Step) {
-	for m := range r.named(step) {
+	for _, m := range r.named(step) {
 		if m.phase == Waiting {
-			m.ours, m.wasDown = true, !m.Condition.Serving()
-			m.disk = diskTrace{before: m.DiskTime}
+			m.ours, m.wasDown, m.suspect = true, !m.Condition.Serving(), r.suspect(m)
+			m.before = m.Instance
 			m.begin(Upgrading)
 		}
 		m.operation, m.actedAt = running, time.Time{}
@@ -94,80 +93,34 @@ func (r *Rollout) Started(step Step) {
 	}
 }
 
-// Ended records how a started step came out.
+// Ended records how a started step came out. The driver must call it for every step, as the rollout
+// sets no time limit on an operation.
 func (r *Rollout) Ended(step Step, result Result) {
-	for m := range r.named(step) {
+	for _, m := range r.named(step) {
 		m.operation, m.result = ended, result
-		m.exposed = m.exposed || !result.Refused
-	}
-}
-
-// takeRoll brings the members in line with the fleet: it adds the new and drops the vanished.
-func (r *Rollout) takeRoll(fleet Fleet) {
-	before := r.byID
-	r.byID = make(map[string]*member, len(fleet.Instances))
-	r.members = r.members[:0]
-	for _, instance := range fleet.Instances {
-		if r.byID[instance.ID] != nil {
-			continue // pages can overlap while a set is scaling
-		}
-		m := before[instance.ID]
-		if m == nil {
-			m = &member{phase: Waiting, latecomer: r.looked}
-		}
-		delete(before, instance.ID)
-		m.see(instance, r.now)
-		r.byID[instance.ID] = m
-		r.members = append(r.members, m)
-	}
-	slices.SortFunc(r.members, func(a, b *member) int { return CompareIDs(a.ID, b.ID) })
-	for _, vanished := range before {
-		r.forget(vanished)
-	}
-}
-
-func (r *Rollout) forget(vanished *member) {
-	if vanished.phase == Proving && vanished.deadline.After(r.orphanedDeadline) {
-		r.orphanedDeadline = vanished.deadline
-	}
-	if vanished.acting() {
-		// Azure refuses a whole request for one vanished ID, which is no fault of the others in it.
-		for _, m := range r.members {
-			m.attempts = 0
+		if !result.Refused {
+			m.touched, m.exposed = true, true
+			m.reimaged = m.reimaged || step.Action == ReimageOSDisk
 		}
 	}
 }
 
-// assign works out afresh what an instance that has not been touched needs.
-func (r *Rollout) assign(m *member) {
-	m.task = r.change.TaskFor(m.Instance, r.policy)
-	if (m.latecomer && !m.Stale) || (r.disks.trusted() && r.looksReimaged(m)) {
-		m.task = Task{}
-	}
-	concerned := r.change.Needs != 0 && r.policy.Enabled && !slices.Contains(r.change.Exempt, m.ID)
-	switch {
-	case m.task.Work != 0:
-		m.phase = Waiting
-	case m.task.Left != "" || !concerned || m.Condition == Stopped:
-		m.phase = Aside
-	default:
-		// It has the change already, which does not show that the change is good.
-		m.wasDown = slices.Contains(r.change.AlreadyDown, m.ID)
-		m.prove(r.now.Add(r.policy.HealthyDeadline))
-		if m.latecomer && !r.orphanedDeadline.IsZero() && r.count(isDone) == 0 {
-			m.deadline = r.orphanedDeadline
+func (r *Rollout) named(step Step) []*member {
+	var named []*member
+	for _, id := range step.IDs {
+		if m := r.known[id]; m != nil {
+			named = append(named, m)
 		}
 	}
+	return named
 }
 
-func (r *Rollout) named(step Step) func(yield func(*member) bool) {
-	return func(yield func(*member) bool) {
-		for _, id := range step.IDs {
-			if m := r.byID[id]; m != nil && !yield(m) {
-				return
-			}
-		}
-	}
+func (r *Rollout) filter(matches func(*member) bool) []*member {
+	return slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return !matches(m) })
+}
+
+func (r *Rollout) some(matches func(*member) bool) bool {
+	return slices.ContainsFunc(r.members, matches)
 }
 
 func (r *Rollout) count(matches func(*member) bool) int {
@@ -179,5 +132,3 @@ func (r *Rollout) count(matches func(*member) bool) int {
 	}
 	return count
 }
-
-func isDone(m *member) bool { return m.phase == Done }

@@ -5,24 +5,15 @@ import (
 	"slices"
 )
 
+// maxDownRounds bounds how many rounds of canaries are drawn from instances that are down.
+const maxDownRounds = 3
+
 // Next returns the requests to send now: at most one of each action, carrying every free slot.
 func (r *Rollout) Next() []Step {
 	if r.failure != nil {
 		return nil
 	}
-	var upgrade, reimage []string
-	for _, m := range r.members {
-		switch {
-		case m.phase == Upgrading && m.operation == due:
-			upgrade = append(upgrade, m.ID)
-		case m.phase == Reimaging && m.operation == due:
-			reimage = append(reimage, m.ID)
-		}
-	}
-	for _, m := range r.pick() {
-		upgrade = append(upgrade, m.ID)
-	}
-	steps := []Step{{ReimageOSDisk, reimage}, {ManualUpgrade, upgrade}}
+	steps := []Step{r.step(ReimageOSDisk, Reimaging, nil), r.step(ManualUpgrade, Upgrading, r.pick())}
 	return slices.DeleteFunc(steps, func(step Step) bool { return len(step.IDs) == 0 })
 }
 
@@ -36,83 +27,73 @@ func (r *Rollout) pick() []*member {
 	if r.awaitingVerdict() {
 		return nil
 	}
-	var down, serving []*member
-	for _, m := range r.members {
-		switch {
-		case m.phase != Waiting || m.settling(r.now, r.policy):
-		case m.Condition.Serving():
-			serving = append(serving, m)
-		default:
-			down = append(down, m)
-		}
-	}
-	serving = r.inActiveZone(r.leastLikelyDoneFirst(serving))
-	serving = serving[:min(len(serving), r.freeSlots())]
+	// Suspects lead: if an earlier run's canary is among them, it must not be joined by another.
+	suspects := r.filter(func(m *member) bool { return r.ready(m) && r.suspect(m) })
+	down := r.filter(func(m *member) bool { return r.ready(m) && !r.suspect(m) && !m.Condition.Serving() })
+	serving := r.servingCandidates()
 
 	proved := r.count(func(m *member) bool { return m.ours && isDone(m) })
 	if proved >= r.policy.Canary {
-		return append(down, serving...)
+		return slices.Concat(suspects, down, serving)
 	}
-	if proved == 0 && r.count(func(m *member) bool { return m.ours && isStillDown(m) }) > 0 {
-		down = nil // only a healthy instance can tell a bad change from a bad machine
+	trying := r.count((*member).onOurTrial)
+	stayedDown := r.count(func(m *member) bool { return m.ours && isStillDown(m) })
+	if proved == 0 && stayedDown > 0 && (len(serving) > 0 || trying > 0 || stayedDown/maxDownRounds >= r.policy.Canary) {
+		// A healthy instance tells a bad change from a bad machine. With none to try, another that is down may.
+		down = nil
 	}
-	trying := r.count(func(m *member) bool { return m.ours && m.onTrial() })
-	canaries := append(down, serving...)
+	canaries := slices.Concat(suspects, down, serving)
 	return canaries[:min(len(canaries), max(0, r.policy.Canary-proved-trying))]
 }
+
+func (r *Rollout) ready(m *member) bool { return isWaiting(m) && !r.settling(m) }
 
 // awaitingVerdict reports whether the change is unproved while instances that this run did not touch
 // are trying it, or may be. One of them can be the canary of a run that was killed.
 func (r *Rollout) awaitingVerdict() bool {
-	return r.count(isDone) == 0 && r.count(func(m *member) bool {
-		return (m.phase == Proving && !m.ours && !m.wasDown) || m.settling(r.now, r.policy)
-	}) > 0
+	return !r.some(isDone) && r.some(func(m *member) bool {
+		return (m.phase == Proving && !m.ours && !m.wasDown) || r.settling(m)
+	})
 }
 
-// inActiveZone keeps the candidates in the one zone that may be disturbed now.
-func (r *Rollout) inActiveZone(candidates []*member) []*member {
+// servingCandidates lists the serving instances that the budget and the zones allow to be taken down now.
+// Those that look reimaged stay back while they may yet be spared a second time.
+func (r *Rollout) servingCandidates() []*member {
+	spare := r.evidenceToCome()
+	candidates := r.filter(func(m *member) bool {
+		return r.ready(m) && m.Condition.Serving() && (!spare || !r.looksReimaged(m))
+	})
 	if len(candidates) == 0 {
 		return nil
 	}
-	var zones []string
-	for _, m := range r.members {
-		disturbed := (m.onTrial() && !m.wasDown) || m.settling(r.now, r.policy)
-		if disturbed && !slices.Contains(zones, m.Zone) {
-			zones = append(zones, m.Zone)
-		}
+	zone := slices.MinFunc(candidates, func(a, b *member) int { return cmp.Compare(a.Zone, b.Zone) }).Zone
+	disturbed := r.filter(r.disturbed)
+	if len(disturbed) > 0 {
+		zone = disturbed[0].Zone
 	}
-	if len(zones) > 1 {
+	elsewhere := func(m *member) bool { return m.Zone != zone }
+	if slices.ContainsFunc(disturbed, elsewhere) {
 		return nil
 	}
-	zone := append(zones, candidates[0].Zone)[0]
-	return slices.DeleteFunc(candidates, func(m *member) bool { return m.Zone != zone })
+	candidates = slices.DeleteFunc(candidates, elsewhere)
+	return candidates[:min(len(candidates), r.freeSlots())]
 }
 
-// leastLikelyDoneFirst orders candidates by zone, and holds back those that may turn out to need no reimage.
-func (r *Rollout) leastLikelyDoneFirst(candidates []*member) []*member {
-	slices.SortStableFunc(candidates, func(a, b *member) int { return cmp.Compare(a.Zone, b.Zone) })
-	if r.disks.useless {
-		return candidates
+// disturbed reports whether the change may be what keeps an instance out of service.
+func (r *Rollout) disturbed(m *member) bool {
+	if isWaiting(m) {
+		return r.settling(m) || r.suspect(m)
 	}
-	if certain := slices.DeleteFunc(slices.Clone(candidates), r.looksReimaged); len(certain) > 0 {
-		return certain
-	}
-	if r.count(func(m *member) bool { return m.acting() && !m.disk.before.After(r.change.Written) }) > 0 && r.change.Resumed {
-		return nil // the instance under way is about to show what disk times are worth
-	}
-	slices.SortStableFunc(candidates, func(a, b *member) int { return b.DiskTime.Compare(a.DiskTime) })
-	return candidates
+	return m.onTrial() && (!m.wasDown || m.suspect)
 }
-
-func (r *Rollout) budget() int { return r.policy.Budget(len(r.members)) }
 
 // freeSlots is the budget less every instance that is out of service. Stopped instances never take the
 // last slot: they will not come back by themselves, and would block the set for good.
 func (r *Rollout) freeSlots() int {
-	stopped := r.count(func(m *member) bool { return m.Condition == Stopped && !isDown(m) })
-	return max(0, max(1, r.budget()-stopped)-r.count(isDown))
+	stopped := r.count(func(m *member) bool { return m.Condition == Stopped && !r.outOfService(m) })
+	return max(0, max(1, r.policy.Budget(len(r.members))-stopped)-r.count(r.outOfService))
 }
 
-func isDown(m *member) bool {
-	return m.onTrial() || (!m.Condition.Serving() && m.Condition != Stopped)
+func (r *Rollout) outOfService(m *member) bool {
+	return m.onTrial() || r.settling(m) || (!m.Condition.Serving() && m.Condition != Stopped)
 }

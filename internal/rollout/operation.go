@@ -1,0 +1,62 @@
+package rollout
+
+import "time"
+
+// maxAttempts bounds how often one action is tried on one instance.
+const maxAttempts = 3
+
+// followOperation moves an instance on once its operation has ended and a look shows the result.
+func (r *Rollout) followOperation(m *member, azureTime time.Time, proved bool) {
+	if m.operation != due && m.actedAt.IsZero() {
+		m.actedAt = azureTime
+	}
+	if m.operation != ended {
+		return
+	}
+	failure := m.operationFailure()
+	failedItself := m.result.Failure != "" && !m.result.Refused && m.Condition == Failed
+	switch {
+	case failedItself, failure != "" && m.attempts >= maxAttempts:
+		r.reject(m, failure, proved)
+	case failure != "":
+		m.operation = due
+	case m.phase == Upgrading && m.task.Work.Has(Reimage):
+		m.upgradedDisk = m.DiskTime
+		m.begin(Reimaging)
+	default:
+		if m.phase == Reimaging {
+			r.learnFromDisk(m)
+		}
+		r.startTrial(m)
+	}
+}
+
+// operationFailure says why an ended action has to be tried again, or is empty if it took.
+// One instance's fault fails the operation for all that it names, so the look has the last word.
+func (m *member) operationFailure() string {
+	switch {
+	case m.result.Failure == "" && m.phase == Upgrading && m.Stale:
+		return "Azure reported the upgrade done, but the instance is not on the latest model"
+	case m.result.Refused || m.Condition == Failed:
+		return m.result.Failure
+	case m.phase == Upgrading && m.before.Stale && !m.Stale:
+		return ""
+	case m.phase == Reimaging && !m.upgradedDisk.IsZero() && m.DiskTime.After(m.upgradedDisk):
+		return ""
+	default:
+		return m.result.Failure
+	}
+}
+
+// step makes the request for a phase's action out of the members that are due for it and the fresh ones.
+// A last attempt goes alone, so that no instance fails the gate for another's fault.
+func (r *Rollout) step(action Action, phase Phase, fresh []*member) Step {
+	step := Step{Action: action}
+	for _, m := range append(r.filter(func(m *member) bool { return m.phase == phase && m.operation == due }), fresh...) {
+		if m.attempts == maxAttempts-1 {
+			return Step{Action: action, IDs: []string{m.ID}}
+		}
+		step.IDs = append(step.IDs, m.ID)
+	}
+	return step
+}

@@ -1,0 +1,96 @@
+package rollout
+
+import "slices"
+
+// takeRoll brings the members in line with the fleet: it adds the new and drops the vanished.
+func (r *Rollout) takeRoll(fleet Fleet) {
+	previous := r.members
+	present := make(map[string]bool, len(fleet.Instances))
+	r.members = make([]*member, 0, len(fleet.Instances))
+	for _, instance := range fleet.Instances {
+		if present[instance.ID] {
+			continue // pages can overlap while a set is scaling
+		}
+		present[instance.ID] = true
+		m := r.known[instance.ID]
+		if m == nil {
+			// An older disk gives away an instance that the first look merely missed.
+			older := !instance.DiskTime.IsZero() && instance.DiskTime.Before(r.change.Written)
+			m = &member{phase: Waiting, latecomer: r.looked && !older}
+			r.known[instance.ID] = m
+		}
+		m.see(instance, r.now)
+		r.members = append(r.members, m)
+	}
+	slices.SortFunc(r.members, func(a, b *member) int { return CompareIDs(a.ID, b.ID) })
+
+	for _, m := range previous {
+		failing := m.phase == Proving && m.Condition != Healthy && !m.wasDown
+		if !present[m.ID] && failing && !r.orphanedDeadline.After(r.now) {
+			r.orphanedDeadline = m.deadline
+		}
+	}
+}
+
+// assignTasks works out afresh what each instance that has not been touched needs.
+func (r *Rollout) assignTasks() {
+	proved := r.some(isDone)
+	// An autoscaler that keeps adding instances must not keep a finished rollout open.
+	closing := proved && !r.some(func(m *member) bool { return m.onOurTrial() || (isWaiting(m) && !m.latecomer) })
+	for _, m := range r.members {
+		if m.phase != Waiting && m.phase != Aside && (m.ours || m.Condition != Stopped) {
+			continue
+		}
+		concerned := r.change.Needs != 0 && !r.change.exempt[m.ID]
+		m.task = r.taskFor(m)
+		m.exposed = m.exposed || (concerned && r.mayHaveModel(m))
+		switch {
+		case m.task.Work != 0:
+			m.phase = Waiting
+		case m.task.Left != "" || !concerned || !r.policy.Enabled || m.Condition == Stopped || (m.latecomer && closing):
+			m.phase = Aside
+		default:
+			// It has the change already, which does not show that the change is good.
+			m.wasDown = r.change.alreadyDown[m.ID]
+			r.startTrial(m)
+			if m.latecomer && !proved && r.orphanedDeadline.After(r.now) {
+				m.deadline = r.orphanedDeadline
+			}
+		}
+	}
+}
+
+func (r *Rollout) taskFor(m *member) Task {
+	if (m.latecomer && !m.Stale) || (r.disks.trusted() && r.looksReimaged(m)) {
+		return Task{}
+	}
+	return r.change.taskFor(m.Instance, r.policy)
+}
+
+// mayHaveModel reports whether an instance may have got the new model from someone other than this run.
+func (r *Rollout) mayHaveModel(m *member) bool {
+	if r.change.Resumed {
+		return !m.Stale || m.Condition == Busy
+	}
+	return !m.Stale && (m.seenStale || m.latecomer || r.change.born[m.ID])
+}
+
+// suspect reports whether a waiting instance may be down because an earlier run gave it the change.
+// Being stale clears it, unless the model may have been written again to send its secrets.
+func (r *Rollout) suspect(m *member) bool {
+	return r.change.Resumed && !m.Condition.Serving() && !r.change.alreadyDown[m.ID] &&
+		(m.exposed || r.change.Unflagged || m.Condition == Failed)
+}
+
+// settling reports whether someone else, perhaps a run that was killed, is still changing a waiting
+// instance, or may have stopped so lately that its "healthy" is the word from before.
+func (r *Rollout) settling(m *member) bool {
+	switch {
+	case m.phase != Waiting:
+		return false
+	case m.Condition == Busy:
+		return r.now.Sub(m.busySince) < r.policy.HealthyDeadline
+	default:
+		return r.change.Resumed && m.exposed && m.Condition.Serving() && r.now.Sub(m.calmSince) < r.policy.MinHealthyTime
+	}
+}
