@@ -47,10 +47,13 @@ func (r *Rollout) evidenceToCome() bool {
 	})
 }
 
-// repeated reports whether this run reimaged an instance that an earlier one may have reimaged too.
+// repeated reports whether this run reimaged an instance that it, or an earlier run, may have reimaged already.
 func (r *Rollout) repeated(m *member) bool {
+	if m.reimages > 1 {
+		return true
+	}
 	mayHaveBeenUpgraded := !m.before.Stale || r.change.Unflagged
-	return r.change.Resumed && m.reimaged &&
+	return r.change.Resumed && m.reimages > 0 &&
 		(r.sinceWrite(m.before.DiskTime) || (mayHaveBeenUpgraded && !r.diskTimesTell()))
 }
 

@@ -46,6 +46,8 @@ type Instance struct {
 // Fleet is one look at a set's instances. Those that are being deleted are left out.
 type Fleet struct {
 	Instances []Instance
+	// Capacity is the number of instances that the set is meant to have. Only a surge must be told it.
+	Capacity int
 	// Time is Azure's clock at the look, zero when unknown. It is only compared with Azure's own stamps.
 	Time time.Time
 }

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -26,7 +27,7 @@ func (r *Rollout) applyGate() {
 		case m.phase == StillDown && m.Condition == Healthy && m.trials > 0 && m.trials < maxTrials:
 			r.startTrial(m)
 		}
-		if m.phase == Proving {
+		if m.phase == Proving && !m.missing {
 			r.timeHealth(m)
 		}
 	}
@@ -64,8 +65,15 @@ func (r *Rollout) timeHealth(m *member) {
 
 // reportMayLinger reports whether "healthy" may still be the word from before the instance went down.
 func (r *Rollout) reportMayLinger(m *member) bool {
-	return m.task.Work.Interrupts() && !m.seenUnhealthy && !r.healthStampsStuck &&
-		!m.HealthTime.IsZero() && m.HealthTime.Before(m.actedAt)
+	if m.seenUnhealthy || r.healthStampsStuck || m.HealthTime.IsZero() {
+		return false
+	}
+	if m.ours {
+		return m.task.Work.Interrupts() && m.HealthTime.Before(m.actedAt)
+	}
+	// When an earlier run acted is not known, only that these came no later than the action's end.
+	traces := []time.Time{m.lastBusy, m.DiskTime}
+	return r.change.Resumed && r.change.Needs.Interrupts() && slices.ContainsFunc(traces, m.HealthTime.Before)
 }
 
 // reject ends an instance's trial badly, and with it the rollout unless that says nothing about the change.

@@ -45,10 +45,14 @@ type member struct {
 	latecomer bool
 	// exposed may have the new model.
 	exposed bool
+	// missing was left out of the latest look, so what is known of it is a look old.
+	missing bool
 	// seenStale was behind the model at some look.
 	seenStale bool
 	// busySince is zero unless it is Busy. calmSince is its first look since it last was.
 	busySince, calmSince time.Time
+	// lastBusy is Azure's time at the latest look that found it Busy.
+	lastBusy time.Time
 
 	// ours was given a slot by this run. The others that are Proving got the change some other way.
 	ours bool
@@ -60,8 +64,9 @@ type member struct {
 	operation operationState
 	result    Result
 	attempts  int
-	// touched and reimaged say that Azure accepted any action, and a reimage.
-	touched, reimaged bool
+	// touched says that Azure accepted any action, and reimages counts the reimages that it accepted.
+	touched  bool
+	reimages int
 	// actedAt is Azure's time at the first look after the latest action began.
 	actedAt time.Time
 	// upgradedDisk is the time on its OS disk between its upgrade and its reimage.
@@ -89,7 +94,10 @@ func isDone(m *member) bool { return m.phase == Done }
 
 func isStillDown(m *member) bool { return m.phase == StillDown }
 
-func (m *member) see(instance Instance, now time.Time) {
+func (m *member) see(instance Instance, now, azureTime time.Time) {
+	if instance.Condition == Busy {
+		m.lastBusy = azureTime
+	}
 	switch {
 	case instance.Condition == Busy && m.busySince.IsZero():
 		m.busySince, m.calmSince = now, time.Time{}
@@ -97,7 +105,7 @@ func (m *member) see(instance Instance, now time.Time) {
 		m.busySince, m.calmSince = time.Time{}, now
 	}
 	m.seenStale = m.seenStale || instance.Stale
-	m.Instance = instance
+	m.Instance, m.missing = instance, false
 }
 
 func (m *member) begin(phase Phase) {

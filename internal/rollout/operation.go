@@ -1,6 +1,9 @@
 package rollout
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // maxAttempts bounds how often one action is tried on one instance.
 const maxAttempts = 3
@@ -49,13 +52,18 @@ func (m *member) operationFailure() string {
 }
 
 // step makes the request for a phase's action out of the members that are due for it and the fresh ones.
-// A last attempt goes alone, so that no instance fails the gate for another's fault.
 func (r *Rollout) step(action Action, phase Phase, fresh []*member) Step {
+	batch := append(r.filter(func(m *member) bool { return m.phase == phase && m.operation == due && !m.missing }), fresh...)
+	if last := slices.IndexFunc(batch, func(m *member) bool { return m.attempts == maxAttempts-1 }); last >= 0 {
+		// A last attempt goes alone, so that no instance fails the gate for another's fault.
+		batch = batch[last : last+1]
+	}
+	if action == ReimageOSDisk && slices.ContainsFunc(batch, func(m *member) bool { return m.wasDown }) {
+		// A sick instance may fail the operation, and then nothing need show that the others were reimaged.
+		batch = slices.DeleteFunc(batch, func(m *member) bool { return !m.wasDown })
+	}
 	step := Step{Action: action}
-	for _, m := range append(r.filter(func(m *member) bool { return m.phase == phase && m.operation == due }), fresh...) {
-		if m.attempts == maxAttempts-1 {
-			return Step{Action: action, IDs: []string{m.ID}}
-		}
+	for _, m := range batch {
 		step.IDs = append(step.IDs, m.ID)
 	}
 	return step

@@ -63,7 +63,7 @@ type Progress struct {
 	Touched bool
 	// Exposed is true when the instance may have the new model, so that a rollback must return it.
 	Exposed bool
-	// Repeated is true when this run reimaged it although an earlier run may have done so.
+	// Repeated is true when this run reimaged it although that may have happened already.
 	Repeated bool
 }
 

@@ -42,10 +42,11 @@ type Rollout struct {
 	change indexedChange
 	policy Policy
 
-	looked  bool
+	looked, lookedShort bool
+
 	now     time.Time
-	members []*member // those in the latest look, in the order of their IDs
-	// known keeps the vanished too, since a paged listing can miss an instance that is still there.
+	members []*member // those in either of the last two looks, in the order of their IDs
+	// known keeps the vanished too, in case they turn up again.
 	known map[string]*member
 
 	disks diskEvidence
@@ -68,9 +69,14 @@ func New(change Change, policy Policy) *Rollout {
 func (r *Rollout) Observe(fleet Fleet, now time.Time) {
 	r.now = now
 	r.takeRoll(fleet)
+	if !r.looked && !r.lookedShort && len(fleet.Instances) < fleet.Capacity {
+		// An instance that the first look skipped would later pass for a new one.
+		r.lookedShort = true
+		return
+	}
 	proved := r.some(isDone)
 	for _, m := range r.members {
-		if m.acting() {
+		if m.acting() && !m.missing {
 			r.followOperation(m, fleet.Time, proved)
 		}
 	}
@@ -98,9 +104,12 @@ func (r *Rollout) Started(step Step) {
 func (r *Rollout) Ended(step Step, result Result) {
 	for _, m := range r.named(step) {
 		m.operation, m.result = ended, result
-		if !result.Refused {
-			m.touched, m.exposed = true, true
-			m.reimaged = m.reimaged || step.Action == ReimageOSDisk
+		if result.Refused {
+			continue
+		}
+		m.touched, m.exposed = true, true
+		if step.Action == ReimageOSDisk {
+			m.reimages++
 		}
 	}
 }

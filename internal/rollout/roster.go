@@ -3,6 +3,7 @@ package rollout
 import "slices"
 
 // takeRoll brings the members in line with the fleet: it adds the new and drops the vanished.
+// A paged listing can skip an instance while the set scales, so it takes two looks to vanish.
 func (r *Rollout) takeRoll(fleet Fleet) {
 	previous := r.members
 	present := make(map[string]bool, len(fleet.Instances))
@@ -14,22 +15,30 @@ func (r *Rollout) takeRoll(fleet Fleet) {
 		present[instance.ID] = true
 		m := r.known[instance.ID]
 		if m == nil {
-			// An older disk gives away an instance that the first look merely missed.
-			older := !instance.DiskTime.IsZero() && instance.DiskTime.Before(r.change.Written)
-			m = &member{phase: Waiting, latecomer: r.looked && !older}
+			m = &member{phase: Waiting, latecomer: r.isLatecomer(instance)}
 			r.known[instance.ID] = m
 		}
-		m.see(instance, r.now)
+		m.see(instance, r.now, fleet.Time)
 		r.members = append(r.members, m)
 	}
-	slices.SortFunc(r.members, func(a, b *member) int { return CompareIDs(a.ID, b.ID) })
-
 	for _, m := range previous {
+		if present[m.ID] || m.missing {
+			continue
+		}
+		m.missing = true
+		r.members = append(r.members, m)
 		failing := m.phase == Proving && m.Condition != Healthy && !m.wasDown
-		if !present[m.ID] && failing && !r.orphanedDeadline.After(r.now) {
+		if failing && !r.orphanedDeadline.After(r.now) {
 			r.orphanedDeadline = m.deadline
 		}
 	}
+	slices.SortFunc(r.members, func(a, b *member) int { return CompareIDs(a.ID, b.ID) })
+}
+
+// isLatecomer reports whether an instance that is seen for the first time is new, and was not merely missed.
+func (r *Rollout) isLatecomer(instance Instance) bool {
+	older := !instance.DiskTime.IsZero() && instance.DiskTime.Before(r.change.Written)
+	return r.looked && !older
 }
 
 // assignTasks works out afresh what each instance that has not been touched needs.
@@ -72,7 +81,7 @@ func (r *Rollout) mayHaveModel(m *member) bool {
 	if r.change.Resumed {
 		return !m.Stale || m.Condition == Busy
 	}
-	return !m.Stale && (m.seenStale || m.latecomer || r.change.born[m.ID])
+	return !m.Stale && (m.seenStale || m.latecomer || r.change.born[m.ID] || r.sinceWrite(m.DiskTime))
 }
 
 // suspect reports whether a waiting instance may be down because an earlier run gave it the change.
@@ -90,7 +99,11 @@ func (r *Rollout) settling(m *member) bool {
 		return false
 	case m.Condition == Busy:
 		return r.now.Sub(m.busySince) < r.policy.HealthyDeadline
+	case !r.change.Resumed || !m.exposed || !m.Condition.Serving():
+		return false
+	case r.reportMayLinger(m):
+		return r.now.Sub(m.calmSince) < r.policy.HealthyDeadline
 	default:
-		return r.change.Resumed && m.exposed && m.Condition.Serving() && r.now.Sub(m.calmSince) < r.policy.MinHealthyTime
+		return r.now.Sub(m.calmSince) < r.policy.MinHealthyTime
 	}
 }

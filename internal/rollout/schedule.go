@@ -10,7 +10,7 @@ const maxDownRounds = 3
 
 // Next returns the requests to send now: at most one of each action, carrying every free slot.
 func (r *Rollout) Next() []Step {
-	if r.failure != nil {
+	if r.failure != nil || !r.looked {
 		return nil
 	}
 	steps := []Step{r.step(ReimageOSDisk, Reimaging, nil), r.step(ManualUpgrade, Upgrading, r.pick())}
@@ -46,7 +46,7 @@ func (r *Rollout) pick() []*member {
 	return canaries[:min(len(canaries), max(0, r.policy.Canary-proved-trying))]
 }
 
-func (r *Rollout) ready(m *member) bool { return isWaiting(m) && !r.settling(m) }
+func (r *Rollout) ready(m *member) bool { return isWaiting(m) && !m.missing && !r.settling(m) }
 
 // awaitingVerdict reports whether the change is unproved while instances that this run did not touch
 // are trying it, or may be. One of them can be the canary of a run that was killed.
@@ -91,7 +91,8 @@ func (r *Rollout) disturbed(m *member) bool {
 // last slot: they will not come back by themselves, and would block the set for good.
 func (r *Rollout) freeSlots() int {
 	stopped := r.count(func(m *member) bool { return m.Condition == Stopped && !r.outOfService(m) })
-	return max(0, max(1, r.policy.Budget(len(r.members))-stopped)-r.count(r.outOfService))
+	size := r.count(func(m *member) bool { return !m.missing })
+	return max(0, max(1, r.policy.Budget(size)-stopped)-r.count(r.outOfService))
 }
 
 func (r *Rollout) outOfService(m *member) bool {
