@@ -46,6 +46,22 @@ func IsRefused(err error) bool {
 	return ok && e.refused && (e.stage == requesting || e.stage == connecting)
 }
 
+// IsRejection reports whether Azure found fault with what was asked, by refusing it or by failing its
+// operation. Trouble with the connection, the credentials or the request rate is not that.
+func IsRejection(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	refusal := ok && e.stage == requesting && (e.Status == http.StatusBadRequest || e.Status == http.StatusConflict)
+	return ok && (e.stage == operating || refusal && !e.foreign && !e.isBusy() && !e.isThrottled())
+}
+
+// IsInstanceFailure reports whether an operation failed over what went wrong inside a machine.
+func IsInstanceFailure(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.stage == operating && e.has(func(d Detail) bool {
+		return strings.HasPrefix(d.Code, "VM") || strings.HasPrefix(d.Code, "OSProvisioning")
+	})
+}
+
 // isRefusal reports whether this one try certainly had no effect.
 func (e *Error) isRefusal() bool {
 	return e.stage == connecting || e.Status/100 == 4 && e.Status != http.StatusRequestTimeout

@@ -57,16 +57,22 @@ func (c *Client) Get(ctx context.Context, r Request) (Response, error) {
 
 // List reads every page of a collection.
 func (c *Client) List(ctx context.Context, r Request) ([]json.RawMessage, error) {
+	items, _, err := c.ListDated(ctx, r)
+	return items, err
+}
+
+// ListDated is List, with Azure's clock at the first page. That is zero if Azure did not say.
+func (c *Client) ListDated(ctx context.Context, r Request) ([]json.RawMessage, time.Time, error) {
 	r.Method = http.MethodGet
 	first, err := c.do(ctx, r)
 	if err != nil {
-		return nil, err
+		return nil, time.Time{}, err
 	}
 	items, failure := c.readPages(ctx, first)
 	if failure != nil {
-		return nil, r.failed(failure)
+		return nil, time.Time{}, r.failed(failure)
 	}
-	return items, nil
+	return items, first.date(), nil
 }
 
 // Begin sends a PUT, PATCH, POST or DELETE, and returns once Azure has accepted it.

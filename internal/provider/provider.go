@@ -11,15 +11,19 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/provider/bridge"
 	"github.com/azscale/azscale/internal/provider/settings"
 	"github.com/azscale/azscale/internal/release"
+	"github.com/azscale/azscale/internal/scaleset/resources"
 )
 
 // Resources lists every resource type.
 func Resources() []lifecycle.Resource {
-	return []lifecycle.Resource{}
+	return []lifecycle.Resource{
+		resources.ScaleSet{Resource: fields.LinuxScaleSet},
+	}
 }
 
 // StartedByTerraform reports whether this process was started as a plugin.

@@ -4,7 +4,6 @@ package bridge
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -30,11 +29,6 @@ func Resource(behaviour lifecycle.Resource) func() resource.Resource {
 		behaviour: behaviour, definition: definition, valueType: definition.Type(),
 		schema: sync.OnceValue(func() schema.Schema { return Schema(definition) }),
 	}
-	for _, f := range definition.Walk() {
-		if f.WriteOnly {
-			kind.writeOnly = append(kind.writeOnly, f.WriteOnlyName())
-		}
-	}
 	return func() resource.Resource {
 		plain := &adapter{kind: kind}
 		if adopter, ok := behaviour.(lifecycle.Adopter); ok {
@@ -50,7 +44,6 @@ type kind struct {
 	definition fields.Resource
 	valueType  cty.Type
 	schema     func() schema.Schema
-	writeOnly  []string
 }
 
 // adapter serves one request.
@@ -192,15 +185,5 @@ func (a *adapter) save(ctx context.Context, state lifecycle.State, raw *tftypes.
 
 // raw converts a value to the type of like, without its write-only arguments.
 func (a *adapter) raw(value cty.Value, like tftypes.Value) tftypes.Value {
-	if len(a.writeOnly) > 0 {
-		value, _ = cty.Transform(value, func(at cty.Path, inner cty.Value) (cty.Value, error) {
-			if len(at) > 0 {
-				if step, ok := at[len(at)-1].(cty.GetAttrStep); ok && slices.Contains(a.writeOnly, step.Name) {
-					return cty.NullVal(inner.Type()), nil
-				}
-			}
-			return inner, nil
-		})
-	}
-	return Raw(value, like.Type())
+	return Raw(a.definition.WithoutWriteOnly(value), like.Type())
 }

@@ -1,0 +1,87 @@
+package fields
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// WithoutWriteOnly returns a state that may be saved.
+func (t Table) WithoutWriteOnly(state cty.Value) cty.Value {
+	return t.rewrite(state, absent, func(f Field, values map[string]cty.Value, _ cty.Value) {
+		if f.WriteOnly {
+			values[f.WriteOnlyName()] = cty.NullVal(f.Type())
+		}
+	})
+}
+
+// WithoutSecrets returns a state that has forgotten what Azure never returns in the rows that match,
+// so that a change from it sends those values again.
+func (t Table) WithoutSecrets(state cty.Value, matches func(top Field) bool) cty.Value {
+	return t.WithSecretsOf(state, absent, matches)
+}
+
+// WithSecretsOf returns a state that has the other's secrets in the rows that match, so that a change
+// to the other does not send them.
+func (t Table) WithSecretsOf(state, other cty.Value, matches func(top Field) bool) cty.Value {
+	return t.only(matches).rewrite(state, other, func(f Field, values map[string]cty.Value, twin cty.Value) {
+		if f.Withheld {
+			values[f.Name] = f.in(twin)
+		}
+		if f.WriteOnly {
+			values[f.VersionName()] = f.version(twin)
+		}
+	})
+}
+
+// Secrets spells out what Azure never returns in the rows that match, to be digested and never shown.
+// A write-only value is stood in for by its version.
+func (t Table) Secrets(state cty.Value, matches func(top Field) bool) string {
+	var text string
+	t.only(matches).rewrite(state, absent, func(f Field, values map[string]cty.Value, _ cty.Value) {
+		if f.Withheld {
+			text += fmt.Sprintf("%s=%q ", f.Name, asText(values[f.Name]))
+		}
+		if f.WriteOnly {
+			text += asText(values[f.VersionName()]) + " "
+		}
+	})
+	return text
+}
+
+// WithCountOf returns a state that has the other's configured count.
+func (t Table) WithCountOf(state, other cty.Value) cty.Value {
+	return t.rewrite(state, other, func(f Field, values map[string]cty.Value, twin cty.Value) {
+		if f.Unrefreshed && present(twin) {
+			values[f.Name] = f.in(twin)
+		}
+	})
+}
+
+func (t Table) only(matches func(Field) bool) Table {
+	return slices.DeleteFunc(slices.Clone(t), func(f Field) bool { return !matches(f) })
+}
+
+// rewrite lets edit change the attributes of each argument row, at any depth. twin is the object of
+// other that stands for the same block, or absent.
+func (t Table) rewrite(state, other cty.Value, edit func(f Field, values map[string]cty.Value, twin cty.Value)) cty.Value {
+	if !present(state) {
+		return state
+	}
+	values := state.AsValueMap()
+	for _, f := range t {
+		switch {
+		case !f.IsBlock():
+			edit(f, values, other)
+		case !f.Local && present(values[f.Name]):
+			blocks := elements(values[f.Name])
+			for i, block := range blocks {
+				_, twin := f.twin(block, elements(f.in(other)))
+				blocks[i] = f.Fields.rewrite(block, twin, edit)
+			}
+			values[f.Name] = f.collect(blocks)
+		}
+	}
+	return cty.ObjectVal(values)
+}

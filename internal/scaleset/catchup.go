@@ -1,0 +1,45 @@
+package scaleset
+
+import (
+	"slices"
+
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+// CatchUp is the change that brings instances to a model which this run did not write.
+type CatchUp struct {
+	rollout.Change
+	// Doubtful is true if the latest revision needed a reimage, and Azure does not show whether it happened.
+	// Disks are then kept, unless the policy says to reimage always.
+	Doubtful bool
+}
+
+// PlanCatchUp works out what the instances need, from the revision tag and from what can be observed.
+// Without the state, nothing says that a revision was finished, so a reimage takes evidence that it was not.
+// The policy must have been through [rollout.Policy.For].
+func PlanCatchUp(model Model, look Look, policy rollout.Policy) CatchUp {
+	revision := model.Revision
+	catchUp := CatchUp{Change: rollout.Change{
+		Needs: rollout.Upgrade, Unflagged: revision.Held && revision.ExtensionSecrets, AlreadyDown: look.IDs(Instance.IsDown),
+	}}
+	wantsDisks := revision.Needs.Has(rollout.Reimage) && !revision.Rollback
+	renewed := func(i Instance) bool { return !revision.Time.IsZero() && i.DiskTime.After(revision.Time) }
+	old := func(i Instance) bool { return !revision.Time.IsZero() && !i.DiskTime.IsZero() && !renewed(i) }
+
+	reimage := func(Instance) bool { return false }
+	switch {
+	case policy.Reimage == rollout.ReimageAlways:
+		reimage = func(i Instance) bool { return !i.Cost.LosesDisk() && (i.Stale || (wantsDisks && !renewed(i))) }
+	case wantsDisks && (revision.Held || slices.ContainsFunc(look.Instances, renewed)):
+		// Without a newer one beside it, an old time may only mean that a reimage does not move the time.
+		reimage = old
+	}
+	if slices.ContainsFunc(look.Instances, reimage) {
+		catchUp.Needs |= rollout.Reimage
+		catchUp.Born = look.IDs(func(i Instance) bool { return !reimage(i) })
+	}
+	catchUp.Doubtful = wantsDisks && slices.ContainsFunc(look.Instances, func(i Instance) bool {
+		return !renewed(i) && !reimage(i) && !i.Cost.LosesDisk()
+	})
+	return catchUp
+}

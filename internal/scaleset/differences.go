@@ -1,0 +1,176 @@
+package scaleset
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+// Places in an instance's document.
+const (
+	latestModelPath = "properties.latestModelApplied"
+	ownImagePath    = "properties.storageProfile.imageReference"
+)
+
+// wanted is what a model asks of every instance.
+type wanted struct {
+	image        document.Object
+	size         string
+	extensions   []document.Object
+	dataDisks    []document.Object
+	healthSource bool
+}
+
+func wantedBy(model document.Object) wanted {
+	w := wanted{
+		image: model.Object(fields.ImagePath), extensions: model.Objects(fields.ExtensionsPath),
+		dataDisks: model.Objects(fields.DataDisksPath), healthSource: fields.Traits(model).HealthSource,
+	}
+	if !model.Is(fields.SizePath, "Mix") {
+		w.size = model.Text(fields.SizePath)
+	}
+	return w
+}
+
+// judge reads an instance's document. stale overrides what Azure says of it.
+func (w wanted) judge(doc document.Object, stale bool) Instance {
+	instance := Instance{Doc: doc, Instance: rollout.Instance{
+		ID: instanceID(doc), Zone: append(doc.Texts("zones"), "")[0],
+		Protected: doc.Bool("properties.protectionPolicy.protectFromScaleSetActions"),
+		DiskTime:  diskTime(doc), HealthTime: stamp(doc.Text(viewPath + ".vmHealth.status.time")),
+	}}
+	instance.Condition, instance.Detail = condition(doc, w.healthSource)
+	if doc.Bool(latestModelPath) && !stale {
+		return instance
+	}
+
+	if own := doc.Object(ownImagePath); own != nil && w.image != nil && !sameImage(own, w.image) {
+		instance.Cost |= rollout.NewImage
+		instance.Differs = append(instance.Differs, fmt.Sprintf("image (%s, not %s)", ImageName(own), ImageName(w.image)))
+	}
+	if own := cmp.Or(doc.Text("sku.name"), doc.Text("properties.hardwareProfile.vmSize")); own != "" && w.size != "" && !strings.EqualFold(own, w.size) {
+		instance.Cost |= rollout.Restart
+		instance.Differs = append(instance.Differs, fmt.Sprintf("size (%s, not %s)", own, w.size))
+	}
+	for _, extension := range w.extensions {
+		if instance.Lacks(extension) {
+			instance.Differs = append(instance.Differs, "extension "+extension.Text("name"))
+		}
+	}
+	instance.Stale = stale || doc.Has(latestModelPath) || len(instance.Differs) > 0
+	if instance.Stale {
+		// An instance may have been given these on its own, so they alone do not make it stale.
+		instance.Differs = append(instance.Differs, w.surplus(instance)...)
+	}
+	return instance
+}
+
+func (w wanted) surplus(instance Instance) []string {
+	var differs []string
+	for _, name := range instance.extensionNames() {
+		if Named(w.extensions, name) == nil {
+			differs = append(differs, "extension "+name+" (not in the model)")
+		}
+	}
+	if storage := instance.Doc.Object("properties.storageProfile"); storage != nil && !slices.Equal(luns(storage.Objects("dataDisks")), luns(w.dataDisks)) {
+		differs = append(differs, "data disks")
+	}
+	return differs
+}
+
+func luns(disks []document.Object) []string {
+	var numbers []string
+	for _, disk := range disks {
+		numbers = append(numbers, disk.Text("lun"))
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+func imageID(image document.Object) string {
+	return strings.ToLower(image.Text("id") + image.Text("sharedGalleryImageId") + image.Text("communityGalleryImageId"))
+}
+
+// ImageName is an image reference in a few words.
+func ImageName(image document.Object) string {
+	if id := imageID(image); id != "" {
+		_, name, _ := strings.Cut(id, "/images/")
+		return cmp.Or(name, id)
+	}
+	return strings.Join([]string{image.Text("offer"), image.Text("sku"), image.Text("version")}, ":")
+}
+
+// sameImage allows for an instance that names the version which a floating reference came to.
+// One that gives exactVersion has no need to, so there a difference is a real one.
+func sameImage(own, model document.Object) bool {
+	resolved := !own.Has("exactVersion")
+	if ownID, modelID := imageID(own), imageID(model); ownID != "" || modelID != "" {
+		return ownID == modelID || (resolved && strings.HasPrefix(ownID, strings.TrimSuffix(modelID, "/versions/latest")+"/versions/"))
+	}
+	for _, part := range []string{"publisher", "offer", "sku"} {
+		if !own.Is(part, model.Text(part)) {
+			return false
+		}
+	}
+	return own.Is("version", model.Text("version")) || (resolved && model.Is("version", "latest"))
+}
+
+// Named finds an extension by its name, in any letter case, or returns nil.
+func Named(extensions []document.Object, name string) document.Object {
+	for _, extension := range extensions {
+		// As a resource of its own, an extension may be called "machine/name".
+		if strings.EqualFold(path.Base(extension.Text("name")), name) {
+			return extension
+		}
+	}
+	return nil
+}
+
+// extensionNames lists the extensions that the instance has been given or reports on.
+func (i Instance) extensionNames() []string {
+	var names []string
+	for _, extension := range slices.Concat(i.Doc.Objects("resources"), i.Doc.Objects(viewPath+".extensions")) {
+		name := path.Base(cmp.Or(extension.Text("name"), extension.Text("id")))
+		if !slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Runs reports whether the instance has some version of the extension.
+func (i Instance) Runs(name string) bool {
+	return slices.ContainsFunc(i.extensionNames(), func(other string) bool { return strings.EqualFold(name, other) })
+}
+
+// Lacks reports whether the instance can be seen not to have an extension as the model has it.
+func (i Instance) Lacks(extension document.Object) bool {
+	own := i.ownCopy(extension.Text("name"))
+	if own == nil {
+		// Only a machine that is up reports its extensions.
+		return !i.Runs(extension.Text("name")) && i.Condition != rollout.Stopped && i.Condition != rollout.Busy
+	}
+	for _, part := range []string{"publisher", "type", "typeHandlerVersion", "forceUpdateTag"} {
+		if !own.Is(part, extension.Text("properties."+part)) {
+			return true
+		}
+	}
+	has, wants := own.Object("settings"), extension.Object("properties.settings")
+	return len(has)+len(wants) > 0 && !reflect.DeepEqual(has, wants)
+}
+
+// MayLack is like Lacks, but also true for a stale instance whose own copy Azure does not show.
+func (i Instance) MayLack(extension document.Object) bool {
+	return i.Stale && (i.Lacks(extension) || i.ownCopy(extension.Text("name")) == nil)
+}
+
+func (i Instance) ownCopy(name string) document.Object {
+	return Named(i.Doc.Objects("resources"), name).Object("properties")
+}

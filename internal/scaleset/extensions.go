@@ -1,0 +1,114 @@
+package scaleset
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+)
+
+// ExtensionWrite is one request to the extension sub-resource, which leaves the other extensions alone.
+type ExtensionWrite struct {
+	Name string
+	// Entry is the extension as the model should list it, or nil to delete it.
+	Entry document.Object
+}
+
+// ExtensionWrites finds the requests that turn one list of extensions into another. Their order keeps
+// to Azure's rules: what an extension runs after must be there, and a handler may be used only once.
+func ExtensionWrites(live, wanted []document.Object) []ExtensionWrite {
+	var changed, inTheWay, leaving []document.Object
+	for _, entry := range wanted {
+		if !reflect.DeepEqual(Named(live, entry.Text("name")), entry) {
+			changed = append(changed, entry)
+		}
+	}
+	for _, entry := range live {
+		successor := Named(wanted, entry.Text("name"))
+		handlerIsTaken := slices.ContainsFunc(changed, func(other document.Object) bool { return SameHandler(entry, other) })
+		switch {
+		case successor != nil && SameHandler(entry, successor):
+		case successor != nil || handlerIsTaken:
+			inTheWay = append(inTheWay, entry)
+		default:
+			leaving = append(leaving, entry)
+		}
+	}
+
+	var writes []ExtensionWrite
+	remove := func(entries []document.Object) {
+		for _, entry := range slices.Backward(inRunOrder(entries)) {
+			writes = append(writes, ExtensionWrite{Name: entry.Text("name")})
+		}
+	}
+	remove(inTheWay)
+	for _, entry := range inRunOrder(changed) {
+		writes = append(writes, ExtensionWrite{Name: entry.Text("name"), Entry: entry})
+	}
+	remove(leaving)
+	return writes
+}
+
+// inRunOrder puts each extension after those that it is provisioned after. A cycle is left for Azure to refuse.
+func inRunOrder(entries []document.Object) []document.Object {
+	var ordered []document.Object
+	for rest := slices.Clone(entries); len(rest) > 0; {
+		next := max(0, slices.IndexFunc(rest, func(entry document.Object) bool {
+			waitsFor := entry.Texts("properties.provisionAfterExtensions")
+			return !slices.ContainsFunc(waitsFor, func(name string) bool { return Named(rest, name) != nil })
+		}))
+		ordered = append(ordered, rest[next])
+		rest = slices.Delete(rest, next, next+1)
+	}
+	return ordered
+}
+
+// SameHandler reports whether two extensions have the same publisher and type.
+func SameHandler(a, b document.Object) bool { return strings.EqualFold(handler(a), handler(b)) }
+
+func handler(extension document.Object) string {
+	return extension.Text("properties.publisher") + "/" + extension.Text("properties.type")
+}
+
+// Claim checks an extension that we do not own yet against those that others have put on the set.
+// adopted is true if one of them is the same in name, publisher and type. A partial match is an error.
+func Claim(others []document.Object, entry document.Object) (adopted bool, err error) {
+	name := entry.Text("name")
+	for _, other := range others {
+		switch sameName, sameHandler := other.Is("name", name), SameHandler(other, entry); {
+		case sameName && sameHandler:
+			return true, nil
+		case sameName:
+			return false, fmt.Errorf("the set has an extension named %q already, but it is a %s and not a %s; choose another name, or remove that one",
+				name, handler(other), handler(entry))
+		case sameHandler:
+			return false, fmt.Errorf("the set has a %s already, named %q, and Azure allows only one; use that name instead of %q to take it over, or remove it",
+				handler(other), other.Text("name"), name)
+		}
+	}
+	return false, nil
+}
+
+// WriteExtension makes one request and waits for Azure to take it in.
+func (s *Set) WriteExtension(ctx context.Context, write ExtensionWrite) error {
+	below := "/extensions/" + url.PathEscape(write.Name)
+	if write.Entry == nil {
+		if err := s.send(ctx, http.MethodDelete, s.request("deleting extension", below)); !azure.IsNotFound(err) {
+			return err
+		}
+		return nil
+	}
+	properties := write.Entry.Object("properties").Clone()
+	properties.Delete("provisioningState")
+	return s.put(ctx, s.request("writing extension", below), document.Object{"name": write.Name, "properties": properties})
+}
+
+// Extensions lists the extensions in the model.
+func (m Model) Extensions() []document.Object { return m.Doc.Objects(fields.ExtensionsPath) }

@@ -1,0 +1,140 @@
+package scaleset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+const (
+	followEvery = 10 * time.Second
+	// azureGrace is how long Azure may leave instances stale, with nothing under way, before we stop waiting for it.
+	azureGrace = 2 * time.Minute
+	// azurePatience is how long instances may stay busy with none finishing. It is the longest that extensions may run.
+	azurePatience = 2 * time.Hour
+)
+
+// Upgrade is a set's latest rolling upgrade by Azure itself. It is empty if there has been none.
+type Upgrade struct{ doc document.Object }
+
+// Running reports whether Azure is still at it.
+func (u Upgrade) Running() bool { return u.doc.Is("properties.runningStatus.code", "RollingForward") }
+
+// started tells one upgrade from the next.
+func (u Upgrade) started() string { return u.doc.Text("properties.runningStatus.startTime") }
+
+func (u Upgrade) failed() bool {
+	return u.doc.Is("properties.runningStatus.code", "Faulted", "Cancelled")
+}
+
+// UpgradeFailure is a rolling upgrade that Azure did not complete.
+type UpgradeFailure struct{ upgrade Upgrade }
+
+func (f *UpgradeFailure) Error() string {
+	doc := f.upgrade.doc.Object("properties")
+	count := func(name string) string { return cmp.Or(doc.Text("progress."+name+"InstanceCount"), "0") }
+	return fmt.Sprintf("Azure's rolling upgrade ended as %s (instances upgraded: %s, failed: %s, not reached: %s). %s",
+		doc.Text("runningStatus.code"), count("successful"), count("failed"), count("pending"), doc.Text("error.message"))
+}
+
+// LatestUpgrade reads the set's latest rolling upgrade.
+func (s *Set) LatestUpgrade(ctx context.Context) (Upgrade, error) {
+	doc, err := s.get(ctx, s.request("reading", "/rollingUpgrades/latest"))
+	if azure.IsNotFound(err) {
+		err = nil
+	}
+	return Upgrade{doc}, err
+}
+
+// AwaitIdle waits for any rolling upgrade to end, since Azure refuses writes meanwhile, and returns it.
+func (s *Set) AwaitIdle(ctx context.Context, model Model) (Upgrade, error) {
+	if !model.Doc.Is(fields.UpgradeModePath, "Rolling") {
+		return Upgrade{}, nil
+	}
+	for {
+		upgrade, err := s.LatestUpgrade(ctx)
+		if err != nil || !upgrade.Running() {
+			return upgrade, err
+		}
+		if err := s.pause(ctx, followEvery); err != nil {
+			return upgrade, err
+		}
+	}
+}
+
+// Follow waits while Azure moves the instances of a Rolling or Automatic set to its model, and reports
+// a rolling upgrade that did not complete. earlier is the one from before the write, which is not ours.
+func (s *Set) Follow(ctx context.Context, model Model, earlier Upgrade) error {
+	clock := s.client.Clock()
+	progressAt, behind := clock.Now(), -1
+	for fields.AzureUpgrades(model.Doc) {
+		upgrade, err := s.AwaitIdle(ctx, model)
+		if err != nil {
+			return err
+		}
+		if upgrade.failed() && (!earlier.failed() || upgrade.started() != earlier.started()) {
+			return &UpgradeFailure{upgrade}
+		}
+		look, err := s.Look(ctx, model)
+		if err != nil {
+			return err
+		}
+		stale := len(look.IDs(func(i Instance) bool { return i.Stale && i.IsMovable() }))
+		busy := len(look.IDs(func(i Instance) bool { return i.Condition == rollout.Busy }))
+		if stale+busy != behind {
+			progressAt, behind = clock.Now(), stale+busy
+		}
+		if stuck := clock.Now().Sub(progressAt); behind == 0 || stuck > azurePatience || (busy == 0 && stuck > azureGrace) {
+			break
+		}
+		if err := s.pause(ctx, followEvery); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cancelRollingUpgrade stops one that would keep the set from being deleted.
+func (s *Set) cancelRollingUpgrade(ctx context.Context) error {
+	upgrade, err := s.LatestUpgrade(ctx)
+	if err != nil || !upgrade.Running() {
+		return err
+	}
+	err = s.send(ctx, http.MethodPost, s.request("cancelling", "/rollingUpgrades/cancel"))
+	if azure.IsRefused(err) {
+		// It has ended by itself meanwhile. If not, the delete says what is in the way.
+		return nil
+	}
+	return err
+}
+
+// AwaitServing waits, for at most limit, until every running instance serves. It returns those that do not.
+func (s *Set) AwaitServing(ctx context.Context, model Model, limit time.Duration, concerns func(Instance) bool) ([]Instance, error) {
+	deadline := s.client.Clock().Now().Add(limit)
+	for {
+		late := !s.client.Clock().Now().Before(deadline)
+		look, err := s.Look(ctx, model)
+		if err != nil {
+			return nil, err
+		}
+		var down []Instance
+		for _, instance := range look.Instances {
+			if concerns(instance) && instance.IsDown() {
+				down = append(down, instance)
+			}
+		}
+		if len(down) == 0 || late {
+			return down, nil
+		}
+		if err := s.pause(ctx, followEvery); err != nil {
+			return down, err
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package scaleset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+const viewPath = "properties.instanceView"
+
+// Instance is a machine of a set, judged against a model.
+type Instance struct {
+	rollout.Instance
+	// Doc is the machine's own document, with its instance view.
+	Doc document.Object
+	// Differs names what it can be seen to hold otherwise than the model. Secrets never show here.
+	Differs []string
+}
+
+// Look is one reading of a set's instances, in the order of their IDs.
+type Look struct {
+	Instances []Instance
+	// Time is Azure's clock at the reading, zero if it did not say.
+	Time time.Time
+	// Unflagged is true if Azure does not say which instances are on the latest model, as for a Flexible
+	// set. Stale then means only that a difference shows.
+	Unflagged bool
+}
+
+// Look lists the instances and compares them with the model.
+func (s *Set) Look(ctx context.Context, model Model) (Look, error) {
+	docs, at, err := s.machines(ctx, model)
+	if err != nil {
+		return Look{}, err
+	}
+	look, wanted := Look{Time: at}, wantedBy(model.Doc)
+	for _, doc := range docs {
+		if !doc.Has(viewPath) {
+			if doc, err = s.withView(ctx, doc); err != nil {
+				return Look{}, err
+			}
+		}
+		if doc == nil || provisioning(doc) == "deleting" {
+			continue
+		}
+		look.Unflagged = look.Unflagged || !doc.Has(latestModelPath)
+		look.Instances = append(look.Instances, wanted.judge(doc, false))
+	}
+	slices.SortFunc(look.Instances, func(a, b Instance) int { return rollout.CompareIDs(a.ID, b.ID) })
+	// Pages can overlap while a set is scaling.
+	look.Instances = slices.CompactFunc(look.Instances, func(a, b Instance) bool { return a.ID == b.ID })
+	return look, nil
+}
+
+// machines lists the instances' documents. It sends no $select, which makes Azure call every instance stale.
+func (s *Set) machines(ctx context.Context, model Model) ([]document.Object, time.Time, error) {
+	request := s.request("listing the instances of", "/virtualMachines")
+	request.Query = url.Values{"$expand": {"instanceView"}}
+	if fields.IsFlexible(model.Doc) {
+		// A Flexible set's own list has nothing but names.
+		group, _, _ := strings.Cut(s.ID.Path(), "/providers/")
+		request.Path = group + "/providers/Microsoft.Compute/virtualMachines"
+		request.Query.Set("$filter", fmt.Sprintf("'virtualMachineScaleSet/id' eq '%s'", s.ID))
+	}
+	items, at, err := s.client.ListDated(ctx, request)
+	if err != nil {
+		return nil, at, err
+	}
+	var docs []document.Object
+	for _, item := range items {
+		doc, err := document.Parse(item)
+		if err != nil {
+			return nil, at, fmt.Errorf("listing the instances of %s: %w", s.ID, err)
+		}
+		if !fields.IsFlexible(model.Doc) || doc.Is("properties.virtualMachineScaleSet.id", s.ID.String()) {
+			docs = append(docs, doc)
+		}
+	}
+	return docs, at, nil
+}
+
+// withView fetches the instance view that a list left out. It returns nil if the machine has gone.
+func (s *Set) withView(ctx context.Context, doc document.Object) (document.Object, error) {
+	request := s.request("reading the instance view", "")
+	request.Path = (&url.URL{Path: doc.Text("id")}).EscapedPath() + "/instanceView"
+	view, err := s.get(ctx, request)
+	if azure.IsNotFound(err) {
+		return nil, nil
+	}
+	doc.Set(viewPath, view)
+	return doc, err
+}
+
+// instanceID is what actions take: a number in a Uniform set, the machine's name in a Flexible one.
+func instanceID(doc document.Object) string { return cmp.Or(doc.Text("instanceId"), doc.Text("name")) }
+
+// After returns the look as it would be once a change that instances need had made future the model.
+func (l Look) After(future document.Object) Look {
+	wanted := wantedBy(future)
+	l.Instances = slices.Clone(l.Instances)
+	for i, instance := range l.Instances {
+		l.Instances[i] = wanted.judge(instance.Doc, true)
+	}
+	return l
+}
+
+// Fleet is the look as the engine takes it. needs stands in for what an instance's document cannot show.
+func (l Look) Fleet(needs rollout.Need) rollout.Fleet {
+	fleet := rollout.Fleet{Time: l.Time, Instances: make([]rollout.Instance, len(l.Instances))}
+	for i, instance := range l.Instances {
+		if instance.Stale || l.Unflagged {
+			instance.Cost |= needs & rollout.Restart
+			if !instance.Doc.Has(ownImagePath) {
+				instance.Cost |= needs & rollout.NewImage
+			}
+		}
+		fleet.Instances[i] = instance.Instance
+	}
+	return fleet
+}
+
+// Forecast says what rolling a change out would do to the instances.
+func (l Look) Forecast(change rollout.Change, policy rollout.Policy) rollout.Forecast {
+	return change.Forecast(l.Fleet(change.Needs), policy)
+}
+
+// IDs lists the instances that match.
+func (l Look) IDs(matches func(Instance) bool) []string {
+	var ids []string
+	for _, instance := range l.Instances {
+		if matches(instance) {
+			ids = append(ids, instance.ID)
+		}
+	}
+	return ids
+}
+
+// IsStale reports whether the instance is behind the model.
+func (i Instance) IsStale() bool { return i.Stale }
+
+// IsDown reports whether the instance should be serving and is not.
+func (i Instance) IsDown() bool { return !i.Condition.Serving() && i.Condition != rollout.Stopped }
+
+// IsMovable reports whether a rollout may touch the instance.
+func (i Instance) IsMovable() bool { return !i.Protected && i.Condition != rollout.Stopped }

@@ -1,0 +1,94 @@
+package resources
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/scaleset"
+)
+
+const setsPattern = "/subscriptions/{subscription_id}/resourceGroups/{resource_group_name}/providers/Microsoft.Compute/virtualMachineScaleSets"
+
+// IDPattern implements [lifecycle.Adopter].
+func (ScaleSet) IDPattern() string { return setsPattern + "/{name}" }
+
+// Import implements [lifecycle.Adopter].
+func (s ScaleSet) Import(ctx context.Context, call *lifecycle.Call, id string) (lifecycle.State, error) {
+	set, err := open(call, id)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	model, err := set.Model(ctx)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	value := fields.With(s.Table.Import(model.Doc), "id", cty.StringVal(id))
+	return memory{Arrival: imported}.state(withStatus(value, false)), nil
+}
+
+// Move takes over the state of azurerm's resource of the same name.
+func (s ScaleSet) Move(sourceType string, source json.RawMessage) (lifecycle.State, error) {
+	if sourceType != "azurerm_"+s.Name {
+		return lifecycle.State{}, nil
+	}
+	value, err := lifecycle.Decode(source, s.Type())
+	if err != nil {
+		return lifecycle.State{}, fmt.Errorf("its state %w", err)
+	}
+	var known memory
+	if s.HoldsShared(value) {
+		known.Arrival = moved
+	}
+	return known.state(withStatus(value, false)), nil
+}
+
+// adopt takes a set as it is: whatever was under way before, this state did not begin it.
+func (s ScaleSet) adopt(ctx context.Context, call *lifecycle.Call, set *scaleset.Set, model scaleset.Model, known *memory) error {
+	if why := s.Mismatch(model.Doc); why != "" {
+		return fmt.Errorf("scale set %s cannot be managed as azscale_%s: %s", set.ID, s.Name, why)
+	}
+	known.Key, known.Finished = newKey(), model.Revision.ID
+	look, err := set.Look(ctx, model)
+	if stale := look.IDs(scaleset.Instance.IsStale); len(stale) > 0 {
+		call.Warn(fmt.Sprintf("%s: %d of %s stale already", set.ID.Name, len(stale), scaleset.Count(len(look.Instances))),
+			"Behind the set's model: %s. Taking the set over leaves them so. The next change upgrades them, as does `azscale upgrade %s`.",
+			scaleset.Instances(stale), set.ID)
+	}
+	return err
+}
+
+// inherited is what the first plan makes of a state that came from elsewhere.
+type inherited struct {
+	// forgotten were in the state, are not in the configuration, and stay in Azure.
+	forgotten []string
+	// assumed cannot be read from Azure, and are taken to be as configured.
+	assumed []string
+}
+
+// inherit returns the state to make changes from.
+func (s ScaleSet) inherit(prior, planned cty.Value, how arrival) (cty.Value, inherited) {
+	var found inherited
+	if how != "" {
+		prior, found.forgotten = s.Disown(prior, planned)
+	}
+	if how == imported {
+		prior, found.assumed = s.Assume(prior, planned)
+	}
+	return prior, found
+}
+
+func (i inherited) warn(call *lifecycle.Call, name string) {
+	if len(i.forgotten) > 0 {
+		call.Warn(name+": entries that the configuration does not name are left to their owners",
+			"The plan shows these as removed, but they only leave the state and stay in Azure: %s.", scaleset.Enumerate(i.forgotten))
+	}
+	if len(i.assumed) > 0 {
+		call.Warn(name+": values that cannot be imported are taken to be as configured",
+			"These go into the state and are not sent to Azure: %s. To send one, change it after this apply.", scaleset.Enumerate(i.assumed))
+	}
+}

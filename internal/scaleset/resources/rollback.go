@@ -1,0 +1,109 @@
+package resources
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/rollout"
+	"github.com/azscale/azscale/internal/scaleset"
+)
+
+// restored is the state to go back to. The count stays: instances may have been added for a reason.
+func (u *update) restored() cty.Value { return u.WithCountOf(u.prior, u.after) }
+
+// obstacleToRollback says why the previous model will not be restored, or returns "".
+func (u *update) obstacleToRollback() string {
+	switch {
+	case u.policy.OnFailure == rollout.Halt:
+		return `on_failure is "halt"`
+	case u.azureMoves():
+		return "in Rolling and Automatic mode Azure moves the instances"
+	case u.resumes() || (u.earlier.Exists() && !u.earlier.Rollback && u.policy.Delivers(u.earlier.Needs)):
+		return "an earlier change was unfinished, so there is no model that the instances are known to have run well"
+	case len(u.adopted) > 0:
+		return "the secrets that extension " + u.adopted[0] + " had before it was adopted are not known"
+	case u.revision.Needs.Has(rollout.NewImage) && fields.FloatingImage(u.model.Doc):
+		return "the previous image version was \"latest\", which may no longer be the one that the instances ran"
+	}
+	for _, change := range u.Diff(u.after, u.restored()) {
+		switch {
+		case change.Stuck:
+			return "the previous value of " + change.Argument + " cannot be sent again, as it was write-only or unset"
+		case change.Effect == fields.Replace:
+			return "Azure cannot undo the change of " + change.Argument
+		}
+	}
+	return ""
+}
+
+// rollBack writes a revision that reverts our fields, and returns every instance that took the failed one.
+func (u *update) rollBack(ctx context.Context, cause error) (lifecycle.State, error) {
+	restored, failed, wasWritten := u.restored(), u.revision, u.written
+	exempt := u.look.IDs(func(instance scaleset.Instance) bool { return true })
+	exposed := u.report.IDs(func(p rollout.Progress) bool { return p.Exposed })
+	exempt = slices.DeleteFunc(exempt, func(id string) bool { return slices.Contains(exposed, id) })
+
+	err := u.reread(ctx, true)
+	if err == nil {
+		u.revision = u.reverse(failed, restored, exposed)
+		u.written = false
+		u.watch(true)
+		err = u.write(ctx, scaleset.Edit{Revision: u.revision, Patch: func(doc document.Object) { u.Patch(doc, u.after, restored) }})
+	}
+	if err != nil {
+		// Either model may be in Azure now. With the state on the failed one, reverting the configuration is a change.
+		value := restored
+		if wasWritten {
+			value = u.Settle(u.current.Doc, u.after)
+		}
+		return u.known.begun(u.revision).state(withStatus(value, true)),
+			u.failure("failed, and so did its rollback", cause, fmt.Sprintf("The previous model could not be restored: %v\n\n%s", err, haltAdvice(u.report)))
+	}
+
+	change := u.revision.Change()
+	change.Unflagged = change.Unflagged || u.look.Unflagged
+	if !u.earlier.Rollback {
+		change.Exempt = exempt
+	}
+	// The model is known to be good. An instance that cannot be returned must not keep the others on the bad one.
+	change.AlreadyDown = u.look.IDs(scaleset.Instance.IsDown)
+	report, err := u.set.Roll(ctx, u.current, change, u.policy)
+	restored = u.Refresh(u.current.Doc, restored)
+	if err != nil {
+		return u.known.begun(u.revision).state(withStatus(restored, true)),
+			u.failure("failed, and its rollback is unfinished", cause, fmt.Sprintf(
+				"The previous model is restored, but not every instance is healthy on it: %v\n\nCorrect or revert the configuration, and apply again.", err))
+	}
+	warnOfRemainder(u.call, u.set.ID.Name, report)
+	known := u.known.finished(u.revision, false)
+	known.Held = u.known.Held
+	return known.state(withStatus(restored, false)), u.failure("failed and was rolled back", cause, aftermath(report))
+}
+
+// reverse makes the revision that undoes the failed one.
+func (u *update) reverse(failed scaleset.Revision, restored cty.Value, exposed []string) scaleset.Revision {
+	revision := scaleset.NewRevision(u.current, failed.Needs)
+	revision.Rollback, revision.ExtensionSecrets = true, failed.ExtensionSecrets
+	if failed.Secrets != "" {
+		revision.Secrets = u.known.digest(u.Secrets(restored, isNotExtensions))
+	}
+	revision.Down = slices.DeleteFunc(slices.Clone(failed.Down), func(id string) bool { return slices.Contains(exposed, id) })
+	return revision
+}
+
+func aftermath(report rollout.Report) string {
+	restored := "no instance had to be"
+	if ids := report.IDs(func(p rollout.Progress) bool { return p.Touched }); len(ids) > 0 {
+		restored = "so is " + scaleset.Instances(ids)
+		if len(ids) > 1 {
+			restored = "so are " + scaleset.Instances(ids)
+		}
+	}
+	return "The previous model is restored, and " + restored + ". The next plan shows the change again: correct it before you apply."
+}

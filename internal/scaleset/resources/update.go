@@ -1,0 +1,247 @@
+package resources
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/rollout"
+	"github.com/azscale/azscale/internal/scaleset"
+)
+
+// update is an intent being carried out.
+type update struct {
+	*intent
+	call *lifecycle.Call
+	set  *scaleset.Set
+	// prior is the state as Terraform has it, less what is not ours.
+	prior cty.Value
+	// current is the model as last read.
+	current scaleset.Model
+	// sent is true once Azure may have stored anything, and written once it has stored everything.
+	sent, written bool
+	report        rollout.Report
+}
+
+// Update writes the model and takes it to the instances.
+func (s ScaleSet) Update(ctx context.Context, call *lifecycle.Call, prior lifecycle.State, planned cty.Value) (lifecycle.State, error) {
+	set, known, err := openManaged(call, prior)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	unlock, err := set.Lock(ctx)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	defer unlock()
+	before, _ := s.inherit(prior.Value, planned, known.Arrival)
+	known.Arrival = ""
+	intent, err := s.survey(ctx, set, known, before, planned)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	u := &update{intent: intent, call: call, set: set, prior: before, current: intent.model}
+	u.watch(false)
+
+	if err = u.deliver(ctx); err == nil {
+		warnOfRemainder(call, set.ID.Name, u.report)
+		return u.known.finished(u.revision, !u.policy.Delivers(u.revision.Needs)).state(u.Settle(u.current.Doc, planned)), nil
+	}
+	if !u.sent && !u.written {
+		return lifecycle.State{}, err
+	}
+	return u.recover(ctx, err)
+}
+
+func (u *update) watch(rollback bool) {
+	if u.Watch != nil {
+		u.set.Watch = func(report rollout.Report) { u.Watch(report, rollback) }
+	}
+}
+
+func (u *update) deliver(ctx context.Context) error {
+	edit := scaleset.Edit{Patch: u.patch, Revision: u.revision}
+	if u.postponesPolicies() {
+		edit.Patch = keeping(u.patch, fields.UpgradePolicyPath, fields.RepairsPath)
+	}
+	if err := u.write(ctx, edit); err != nil {
+		return err
+	}
+	u.written = true
+
+	change := u.change()
+	if u.grows() {
+		now, err := u.set.Look(ctx, u.current)
+		if err != nil {
+			return err
+		}
+		change.Born = now.IDs(u.isNewcomer)
+	}
+	if u.revision.Exists() {
+		var err error
+		if u.report, err = u.set.Roll(ctx, u.current, change, u.policy); err != nil {
+			return err
+		}
+	} else if u.grows() {
+		awaitNewcomers(ctx, u.call, u.set, u.current, u.after, u.isNewcomer)
+	}
+	if !u.postponesPolicies() {
+		return u.reread(ctx, u.revision.Exists())
+	}
+	return u.write(ctx, scaleset.Edit{Patch: func(doc document.Object) {
+		doc.Copy(u.future, fields.UpgradePolicyPath)
+		doc.Copy(u.future, fields.RepairsPath)
+	}})
+}
+
+func (u *update) isNewcomer(instance scaleset.Instance) bool {
+	_, existed := slices.BinarySearchFunc(u.look.Instances, instance.ID, func(old scaleset.Instance, id string) int {
+		return rollout.CompareIDs(old.ID, id)
+	})
+	return !existed
+}
+
+// postponesPolicies reports whether upgrade and repair policies must wait until the instances have the
+// change: Azure would move them past our gate, or would refuse policies whose health source is not there yet.
+func (u *update) postponesPolicies() bool {
+	gainsHealthSource := !u.model.Traits().HealthSource && fields.Traits(u.future).HealthSource
+	return u.revision.Exists() && !fields.AzureUpgrades(u.model.Doc) && (fields.AzureUpgrades(u.future) || gainsHealthSource)
+}
+
+// keeping returns a patch that leaves some sections as they are.
+func keeping(patch func(document.Object), paths ...string) func(document.Object) {
+	return func(doc document.Object) {
+		live := doc.Clone()
+		patch(doc)
+		for _, path := range paths {
+			doc.Copy(live, path)
+		}
+	}
+}
+
+// write makes an edit: the set with its tag first, so that a kill can leave nothing unannounced, then each extension.
+func (u *update) write(ctx context.Context, edit scaleset.Edit) error {
+	extensions := scaleset.ExtensionWrites(u.current.Extensions(), edit.Applied(u.current).Objects(fields.ExtensionsPath))
+	err := u.writeOne(ctx, func() (bool, error) { return u.set.Write(ctx, u.current, edit) })
+	for _, extension := range extensions {
+		if err != nil {
+			break
+		}
+		err = u.writeOne(ctx, func() (bool, error) {
+			err := u.set.WriteExtension(ctx, extension)
+			return !azure.IsRefused(err), err
+		})
+	}
+	return err
+}
+
+func (u *update) writeOne(ctx context.Context, write func() (sent bool, err error)) error {
+	earlier, err := u.set.AwaitIdle(ctx, u.current)
+	if err != nil {
+		return err
+	}
+	sent, err := write()
+	u.sent = u.sent || sent
+	if !u.grows() {
+		err = unlessOldFailure(err, u.current, u.look)
+	}
+	if err != nil || !sent {
+		return err
+	}
+	if err := u.reread(ctx, true); err != nil || !u.revision.Exists() {
+		return err
+	}
+	return u.set.Follow(ctx, u.current, earlier)
+}
+
+// unlessOldFailure passes over the error of a write that, in Manual mode, runs nothing: Azure may
+// repeat there what an instance had failed with before, although it has stored the model.
+func unlessOldFailure(err error, model scaleset.Model, before scaleset.Look) error {
+	hadFailed := slices.ContainsFunc(before.Instances, func(i scaleset.Instance) bool { return i.Condition == rollout.Failed })
+	if hadFailed && !fields.AzureUpgrades(model.Doc) && azure.IsInstanceFailure(err) {
+		return nil
+	}
+	return err
+}
+
+func (u *update) reread(ctx context.Context, needed bool) error {
+	if !needed {
+		return nil
+	}
+	model, err := u.set.Model(ctx)
+	if err == nil {
+		u.current = model
+	}
+	return err
+}
+
+// recover follows a failure with a rollback if it can, and returns the state that says what Azure now holds.
+func (u *update) recover(ctx context.Context, cause error) (lifecycle.State, error) {
+	value := u.WithCountOf(u.prior, u.after)
+	if u.written {
+		value = u.Settle(u.current.Doc, u.after)
+	}
+	halted := u.known.begun(u.revision).state(withStatus(value, u.revision.Exists()))
+	if !u.revision.Exists() {
+		return lifecycle.State{}, cause
+	}
+	if !blamesTheChange(cause) || ctx.Err() != nil {
+		return halted, u.failure("is unfinished", cause, "The next plan shows what remains, and the next apply finishes it.")
+	}
+	if why := u.obstacleToRollback(); why != "" {
+		return halted, u.failure("was halted", cause, "Nothing was rolled back: "+why+". "+haltAdvice(u.report))
+	}
+	return u.rollBack(ctx, cause)
+}
+
+// blamesTheChange tells a verdict on the change from trouble in reaching Azure.
+func blamesTheChange(err error) bool {
+	_, gate := errors.AsType[*rollout.Failure](err)
+	_, byAzure := errors.AsType[*scaleset.UpgradeFailure](err)
+	return gate || byAzure || azure.IsRejection(err)
+}
+
+func (u *update) failure(outcome string, cause error, aftermath string) error {
+	return &lifecycle.Failure{
+		Summary: fmt.Sprintf("The rollout on %s %s", u.set.ID.Name, outcome),
+		Err:     fmt.Errorf("scale set %s: %w\n\n%s", u.set.ID, cause, aftermath),
+	}
+}
+
+func haltAdvice(report rollout.Report) string {
+	advice := "The model keeps the change, so new instances get it too. Correct or revert the configuration, and apply again."
+	if exposed := report.IDs(func(p rollout.Progress) bool { return p.Exposed }); len(exposed) > 0 {
+		return "The change is on " + scaleset.Instances(exposed) + ". " + advice
+	}
+	return advice
+}
+
+// warnOfRemainder names the instances that a rollout which succeeded did not leave healthy and current.
+func warnOfRemainder(call *lifecycle.Call, name string, report rollout.Report) {
+	if left := report.Left(); len(left) > 0 {
+		count := len(report.IDs(func(p rollout.Progress) bool { return p.Left != "" }))
+		call.Warn(fmt.Sprintf("%s: %s left stale", name, scaleset.Count(count)), "%s", strings.Join(scaleset.LeftBehind(left), "\n"))
+	}
+	var down []string
+	for _, progress := range report.Instances {
+		if progress.Phase == rollout.StillDown {
+			down = append(down, fmt.Sprintf("instance %s (%s)", progress.ID, progress.Cause))
+		}
+	}
+	if len(down) > 0 {
+		call.Warn(fmt.Sprintf("%s: %s still unhealthy", name, scaleset.Count(len(down))),
+			"The change proved healthy on others, so this did not stop it: %s.", scaleset.Enumerate(down))
+	}
+	if repeated := report.IDs(func(p rollout.Progress) bool { return p.Repeated }); len(repeated) > 0 {
+		call.Warn(name+": a reimage may have been repeated",
+			"Azure did not show whether the earlier run had reimaged %s, so this one did.", scaleset.Instances(repeated))
+	}
+}

@@ -1,0 +1,120 @@
+package scaleset
+
+import (
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+const (
+	tagFormat = "v1"
+	// maxTagValue is Azure's limit.
+	maxTagValue = 256
+	idLength    = 12
+)
+
+// Revision is what the azscale-revision tag says about the latest change that instances need.
+// It is written with the model and never during a rollout, whose progress is observed instead.
+type Revision struct {
+	ID string
+	// Time is Azure's clock just before the write, zero if Azure did not say.
+	Time time.Time
+	// Needs covers this change and any earlier one that had not reached the instances.
+	Needs rollout.Need
+	// Secrets is set if values that Azure never returns were written with the tag. It is a keyed digest,
+	// by which the state that holds the key can tell whether they are the configured ones.
+	Secrets string
+	// ExtensionSecrets is true if protected settings were to be written after the tag.
+	ExtensionSecrets bool
+	Rollback         bool
+	// Held is true if the rollout settings kept some of the change from the instances.
+	Held bool
+	// Down names instances that were not serving before the write, as many as fit.
+	Down []string
+}
+
+// NewRevision starts a revision that is about to be written to the model.
+func NewRevision(model Model, needs rollout.Need) Revision {
+	return Revision{ID: strings.ToLower(rand.Text()[:idLength]), Time: model.Time, Needs: needs}
+}
+
+// Exists is false for the zero Revision.
+func (r Revision) Exists() bool { return r.ID != "" }
+
+// HasSecrets reports whether the revision holds values that may leave latestModelApplied true.
+func (r Revision) HasSecrets() bool { return r.Secrets != "" || r.ExtensionSecrets }
+
+// Change is the revision as the engine needs it.
+func (r Revision) Change() rollout.Change {
+	return rollout.Change{Needs: r.Needs, Unflagged: r.HasSecrets(), Written: r.Time, AlreadyDown: r.Down}
+}
+
+// String is the tag's value, such as "v1 id=k3xq7m2hd4ps needs=image at=2026-03-01T10:15:00Z".
+func (r Revision) String() string {
+	words := []string{tagFormat, "id=" + r.ID, "needs=" + r.Needs.String()}
+	add := func(when bool, word string) {
+		if when {
+			words = append(words, word)
+		}
+	}
+	add(!r.Time.IsZero(), "at="+r.Time.UTC().Format(time.RFC3339))
+	add(r.Secrets != "", "secrets="+r.Secrets)
+	add(r.ExtensionSecrets, "extension-secrets")
+	add(r.Rollback, "rollback")
+	add(r.Held, "held")
+	text, separator := strings.Join(words, " "), " down="
+	for _, id := range r.Down {
+		if len(text)+len(separator)+len(id) <= maxTagValue {
+			text, separator = text+separator+id, ","
+		}
+	}
+	return text
+}
+
+// ParseRevision is the inverse of [Revision.String]. It passes over words that it does not know.
+func ParseRevision(text string) (Revision, error) {
+	words := strings.Fields(text)
+	if len(words) == 0 || words[0] != tagFormat {
+		return Revision{}, errors.New("not a revision")
+	}
+	values := map[string]string{}
+	for _, word := range words {
+		name, value, _ := strings.Cut(word, "=")
+		values[name] = value
+	}
+	r := Revision{
+		ID: values["id"], Secrets: values["secrets"],
+		ExtensionSecrets: slices.Contains(words, "extension-secrets"),
+		Rollback:         slices.Contains(words, "rollback"),
+		Held:             slices.Contains(words, "held"),
+	}
+	if down := values["down"]; down != "" {
+		r.Down = strings.Split(down, ",")
+	}
+	var err error
+	if r.Needs, err = rollout.ParseNeed(values["needs"]); err == nil && values["at"] != "" {
+		r.Time, err = time.Parse(time.RFC3339, values["at"])
+	}
+	if err != nil || !r.Exists() {
+		return Revision{}, errors.Join(errors.New("a damaged revision"), err)
+	}
+	return r, nil
+}
+
+// takeTag removes the revision tag from a document and returns its value.
+func takeTag(doc document.Object) (value string) {
+	tags := doc.Object("tags")
+	for name := range tags {
+		if strings.EqualFold(name, fields.RevisionTag) {
+			value = tags.Text(name)
+			delete(tags, name)
+		}
+	}
+	return value
+}

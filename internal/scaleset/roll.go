@@ -1,0 +1,186 @@
+package scaleset
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+const (
+	// tick is how often a rollout asks whether anything is due. Operations and buckets keep their own time.
+	tick = time.Second
+	// closeLook is the time between looks while instances are proving themselves.
+	closeLook = 5 * time.Second
+	// idleLook is that time while only operations are running, which saves up looks for when they count.
+	idleLook = 30 * time.Second
+)
+
+// Roll takes a change that is in the model to the instances. The policy must have been through
+// [rollout.Policy.For]. If the gate stopped it, the error is the report's Failure.
+func (s *Set) Roll(ctx context.Context, model Model, change rollout.Change, policy rollout.Policy) (rollout.Report, error) {
+	r := &run{Set: s, model: model, needs: change.Needs, engine: rollout.New(change, policy), mustLook: true}
+	for {
+		err := r.advance(ctx)
+		switch {
+		case err != nil:
+			return r.report, err
+		case r.report.Finished && r.report.Failure != nil:
+			return r.report, r.report.Failure
+		case r.report.Finished:
+			return r.report, nil
+		}
+		if err := s.pause(ctx, tick); err != nil {
+			return r.report, err
+		}
+	}
+}
+
+// run drives the engine: look, decide, act, look again.
+type run struct {
+	*Set
+	model  Model
+	needs  rollout.Need
+	engine *rollout.Rollout
+	report rollout.Report
+
+	running  []started
+	lookedAt time.Time
+	// mustLook is set when something has happened that the latest look cannot show.
+	mustLook bool
+}
+
+type started struct {
+	step      rollout.Step
+	operation *azure.Operation
+}
+
+func (r *run) advance(ctx context.Context) error {
+	if err := r.collect(ctx); err != nil || !r.lookIsDue() {
+		return err
+	}
+	r.lookedAt, r.mustLook = r.client.Clock().Now(), false
+	look, err := r.Look(ctx, r.model)
+	if err != nil {
+		return err
+	}
+	r.engine.Observe(look.Fleet(r.needs), r.lookedAt)
+	defer r.publish()
+	for _, step := range r.engine.Next() {
+		// A step that must wait for its bucket is offered again later, with every slot that is free by then.
+		if r.client.ReadyIn(http.MethodPost, r.ID.Path()+"/"+string(step.Action)) > 0 {
+			continue
+		}
+		if err := r.start(ctx, step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) publish() {
+	if r.report = r.engine.Report(); r.Watch != nil {
+		r.Watch(r.report)
+	}
+}
+
+func (r *run) lookIsDue() bool {
+	if r.client.ReadyIn(http.MethodGet, r.ID.Path()+"/virtualMachines") > 0 {
+		return false
+	}
+	interval := idleLook
+	if len(r.running) == 0 || slices.ContainsFunc(r.report.Instances, func(p rollout.Progress) bool { return p.Phase == rollout.Proving }) {
+		interval = closeLook
+	}
+	return r.mustLook || r.client.Clock().Now().Sub(r.lookedAt) >= interval
+}
+
+// collect tells the engine of the operations that have ended.
+func (r *run) collect(ctx context.Context) error {
+	var running []started
+	for _, s := range r.running {
+		done, err := s.operation.Poll(ctx)
+		switch {
+		case !done && err != nil:
+			return err
+		case !done:
+			running = append(running, s)
+		default:
+			r.end(s.step, err, false)
+		}
+	}
+	r.running = running
+	return nil
+}
+
+func (r *run) end(step rollout.Step, err error, refused bool) {
+	result := rollout.Result{Refused: refused}
+	if err != nil {
+		result.Failure = causeOf(err)
+	}
+	r.engine.Ended(step, result)
+	r.mustLook = true
+}
+
+func (r *run) start(ctx context.Context, step rollout.Step) error {
+	tflog.Info(ctx, "Rolling out", map[string]any{"scale_set": r.ID.Name, "action": string(step.Action), "instances": step.IDs})
+	r.engine.Started(step)
+	operation, err := r.begin(ctx, step)
+	switch {
+	case err == nil:
+		r.running = append(r.running, started{step, operation})
+	case azure.IsRejection(err) || azure.IsNotFound(err):
+		// Such as a size over quota, or an instance that has vanished. The gate judges those.
+		r.end(step, err, azure.IsRefused(err))
+	default:
+		return err
+	}
+	return nil
+}
+
+func (r *run) begin(ctx context.Context, step rollout.Step) (*azure.Operation, error) {
+	compute, err := r.client.Compute(r.ID.Subscription)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]*string, len(step.IDs))
+	for i := range step.IDs {
+		ids[i] = &step.IDs[i]
+	}
+	group, name := r.ID.ResourceGroup, r.ID.Name
+	if step.Action == rollout.ReimageOSDisk {
+		return r.client.Start(ctx, "reimaging instances of", r.ID.String(), func(ctx context.Context) error {
+			_, err := compute.ScaleSets.BeginReimage(ctx, group, name, &armcompute.VirtualMachineScaleSetsClientBeginReimageOptions{
+				VMScaleSetReimageInput: &armcompute.VirtualMachineScaleSetReimageParameters{InstanceIDs: ids},
+			})
+			return err
+		})
+	}
+	return r.client.Start(ctx, "upgrading instances of", r.ID.String(), func(ctx context.Context) error {
+		_, err := compute.ScaleSets.BeginUpdateInstances(ctx, group, name, armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: ids}, nil)
+		return err
+	})
+}
+
+// causeOf is Azure's own account of a failure, to stand beside an instance's ID.
+func causeOf(err error) string {
+	failure, ok := errors.AsType[*azure.Error](err)
+	if !ok || failure.Message == "" {
+		return err.Error()
+	}
+	cause := failure.Message
+	if failure.Code != "" {
+		cause += " (" + failure.Code + ")"
+	}
+	if len(failure.Details) > 0 {
+		cause += ": " + failure.Details[0].Message
+	}
+	return cause
+}

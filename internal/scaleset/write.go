@@ -1,0 +1,141 @@
+package scaleset
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+)
+
+// maxRereads bounds how often a write gives way to someone else's.
+const maxRereads = 8
+
+// Edit is a change to a set's model.
+type Edit struct {
+	// Patch changes a copy of the live document. It is called again whenever that has been read anew.
+	Patch func(doc document.Object)
+	// Revision is written as the tag. If it is zero, the tag stays as it is.
+	Revision Revision
+}
+
+// Applied is the document that the edit makes of a model.
+func (e Edit) Applied(model Model) document.Object {
+	doc := model.Doc.Clone()
+	e.Patch(doc)
+	return doc
+}
+
+// Write makes an edit to everything but the extensions, and waits for Azure to take it in. It sends
+// nothing if there is nothing to change. sent is true if Azure may have stored the edit, even with an error.
+func (s *Set) Write(ctx context.Context, model Model, edit Edit) (sent bool, err error) {
+	for rereads := 0; ; rereads++ {
+		body := edit.body(model)
+		if body == nil {
+			return sent, nil
+		}
+		request := s.request("updating scale set", "")
+		request.IfMatch = model.ETag
+		err := s.put(ctx, request, body)
+		sent = sent || !azure.IsRefused(err)
+		if !azure.IsPreconditionFailed(err) || rereads == maxRereads {
+			return sent, err
+		}
+		if model, err = s.Model(ctx); err != nil {
+			return sent, err
+		}
+	}
+}
+
+// body is the PUT that makes the edit, or nil. Azure keeps the sections that a PUT leaves out, so those
+// that others change without moving the ETag are sent only when we change them.
+func (e Edit) body(model Model) document.Object {
+	live, body := model.Doc.Clone(), e.Applied(model)
+	for _, doc := range []document.Object{live, body} {
+		doc.Delete("etag")
+		doc.Delete(fields.ExtensionsPath)
+		if len(doc.Object(fields.ExtensionProfilePath)) == 0 {
+			doc.Delete(fields.ExtensionProfilePath)
+		}
+	}
+	tag := model.tag
+	if e.Revision.Exists() {
+		tag = e.Revision.String()
+	}
+	if tag == model.tag && reflect.DeepEqual(live, body) {
+		return nil
+	}
+	for _, section := range []string{"sku", "identity", fields.ExtensionProfilePath} {
+		if reflect.DeepEqual(live.Get(section), body.Get(section)) {
+			body.Delete(section)
+		}
+	}
+	if tag != "" {
+		body.Ensure("tags")[fields.RevisionTag] = tag
+	}
+	return body
+}
+
+// ErrExists means that a set cannot be created because there is one of that name.
+var ErrExists = errors.New("it exists already")
+
+// Create makes the set and waits for Azure to provision it. sent is as for [Set.Write].
+func (s *Set) Create(ctx context.Context, doc document.Object, revision Revision) (sent bool, err error) {
+	if _, err := s.Model(ctx); err == nil {
+		return false, ErrExists
+	} else if !azure.IsNotFound(err) {
+		return false, err
+	}
+	body := doc.Clone()
+	body.Ensure("tags")[fields.RevisionTag] = revision.String()
+	request := s.request("creating scale set", "")
+	request.IfNoneMatch = "*"
+	if err = s.put(ctx, request, body); !azure.IsPreconditionFailed(err) {
+		return !azure.IsRefused(err), err
+	}
+	// The set that is in the way is ours if only the answer to an earlier try was lost.
+	model, err := s.Model(ctx)
+	if err != nil || model.Revision.ID != revision.ID {
+		return false, errors.Join(ErrExists, err)
+	}
+	request.IfNoneMatch = ""
+	return true, s.put(ctx, request, body)
+}
+
+// Delete removes the set, if it is there, and waits until it has gone.
+func (s *Set) Delete(ctx context.Context) error {
+	err := s.cancelRollingUpgrade(ctx)
+	if err == nil {
+		err = s.send(ctx, http.MethodDelete, s.request("deleting scale set", ""))
+	}
+	if azure.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func (s *Set) put(ctx context.Context, request azure.Request, body document.Object) (err error) {
+	if request.Body, err = json.Marshal(body); err != nil {
+		return fmt.Errorf("%s %s: %w", request.Doing, s.ID, err)
+	}
+	err = s.send(ctx, http.MethodPut, request)
+	if azure.IsPreempted(err) {
+		// The model was stored when Azure accepted it, and the later operation carries it on.
+		return nil
+	}
+	return err
+}
+
+func (s *Set) send(ctx context.Context, method string, request azure.Request) error {
+	request.Method = method
+	operation, err := s.client.Begin(ctx, request)
+	if err != nil {
+		return err
+	}
+	return operation.Wait(ctx)
+}
