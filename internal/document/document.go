@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -17,10 +19,11 @@ type Unknown struct{}
 
 // Parse decodes a JSON object, keeping its numbers as they are written.
 func Parse(data []byte) (Object, error) {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var object Object
-	if err := decoder.Decode(&object); err != nil || object == nil || decoder.More() {
+	if err := decoder.Decode(&object); err != nil || object == nil || !json.Valid(data) {
 		// The decoder's message can quote the text, which may be a secret.
 		return nil, fmt.Errorf("not a JSON object (stopped near byte %d)", decoder.InputOffset())
 	}
@@ -48,6 +51,20 @@ func (o Object) Known(path string) bool {
 		}
 	}
 	return true
+}
+
+// WhollyKnown reports whether, beyond being [Object.Known], the value at path holds nothing that is [Unknown].
+func (o Object) WhollyKnown(path string) bool { return o.Known(path) && !holdsUnknown(o.Get(path)) }
+
+func holdsUnknown(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsUnknown)
+	case []any:
+		return slices.ContainsFunc(value, holdsUnknown)
+	default:
+		return value == Unknown{}
+	}
 }
 
 // Text returns the string or number at path as text, or "".
@@ -104,8 +121,12 @@ func (o Object) Texts(path string) []string {
 }
 
 // Ensure returns the object at path, making it and those that hold it where they are missing.
+// What is [Unknown] stays so: edits inside it go nowhere.
 func (o Object) Ensure(path string) Object {
 	for key := range strings.FieldsFuncSeq(path, isDot) {
+		if o[key] == (Unknown{}) {
+			return Object{}
+		}
 		next := asObject(o[key])
 		if next == nil {
 			next = Object{}

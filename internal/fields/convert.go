@@ -10,7 +10,7 @@ import (
 	"github.com/azscale/azscale/internal/document"
 )
 
-// Converter carries an irregular row to and from Azure's document.
+// Converter carries an irregular row to and from Azure's document. Where it has no Write or Read, the plain one serves.
 type Converter struct {
 	// Write puts a known value in the document of the enclosing block. before is null at creation.
 	Write func(f Field, doc document.Object, before, after cty.Value)
@@ -22,43 +22,52 @@ type Converter struct {
 	Narrow func(prior, planned cty.Value) (cty.Value, []string)
 }
 
-// reference is an ID that Azure wraps as {"id": ...}.
-var reference = &Converter{
-	Write: func(f Field, doc document.Object, _, after cty.Value) {
-		if isEmpty(after) {
-			f.writeJSON(doc, nil)
-			return
-		}
-		doc.Set(f.Path, document.Object{"id": after.AsString()})
-	},
-	Read: func(f Field, doc document.Object, _ cty.Value) cty.Value {
-		return f.textValue(doc.Text(f.Path + ".id"))
-	},
+var (
+	// reference is an ID that Azure wraps as {"id": ...}, and references a collection of them.
+	reference  = wrapped("id")
+	references = eachWrapped("id")
+)
+
+// wrapped is a string that Azure holds as one field of an object, which must go when the string does.
+func wrapped(key string) *Converter {
+	return &Converter{
+		Write: func(f Field, doc document.Object, _, after cty.Value) {
+			if isEmpty(after) {
+				f.writeJSON(doc, nil)
+				return
+			}
+			doc.Set(f.Path+"."+key, after.AsString())
+		},
+		Read: func(f Field, doc document.Object, _ cty.Value) cty.Value {
+			return f.textValue(doc.Text(f.Path + "." + key))
+		},
+	}
 }
 
-// references is a collection of IDs, each wrapped as {"id": ...}.
-var references = &Converter{
-	Write: func(f Field, doc document.Object, _, after cty.Value) {
-		var wrapped []document.Object
-		for _, id := range asTexts(after) {
-			wrapped = append(wrapped, document.Object{"id": id})
-		}
-		doc.Set(f.Path, wrapped)
-	},
-	Read: func(f Field, doc document.Object, _ cty.Value) cty.Value {
-		var ids []string
-		for _, wrapped := range doc.Objects(f.Path) {
-			ids = append(ids, wrapped.Text("id"))
-		}
-		return f.collectTexts(ids)
-	},
+func eachWrapped(key string) *Converter {
+	return &Converter{
+		Write: func(f Field, doc document.Object, _, after cty.Value) {
+			var objects []document.Object
+			for _, text := range asTexts(after) {
+				objects = append(objects, document.Object{key: text})
+			}
+			doc.Set(f.Path, objects)
+		},
+		Read: func(f Field, doc document.Object, _ cty.Value) cty.Value {
+			var texts []string
+			for _, object := range doc.Objects(f.Path) {
+				texts = append(texts, object.Text(key))
+			}
+			return f.collectTexts(texts)
+		},
+	}
 }
 
 // embeddedJSON is JSON text in Terraform and the object itself in Azure.
 var embeddedJSON = &Converter{
 	Write: func(f Field, doc document.Object, _, after cty.Value) {
 		// Validation has refused text that does not parse, which leaves the empty string.
-		if object, err := document.Parse([]byte(asText(after))); err == nil {
+		if object, err := document.Parse([]byte(f.Format.normal(asText(after)))); err == nil {
 			doc.Set(f.Path, object)
 			return
 		}
@@ -131,6 +140,18 @@ var imageID = &Converter{
 	},
 }
 
+// unlessImageID hides the marketplace image that Azure may name beside an image's ID.
+var unlessImageID = &Converter{
+	View: func(live document.Object, _ cty.Value, _ bool) document.Object {
+		for _, field := range imageIDFields {
+			if live.Has(field) {
+				return nil
+			}
+		}
+		return live
+	},
+}
+
 // sharedTags is a map that others add to. Azure matches its names in any letter case.
 var sharedTags = &Converter{
 	Write: func(f Field, doc document.Object, before, after cty.Value) {
@@ -149,6 +170,7 @@ var sharedTags = &Converter{
 	Read: func(f Field, doc document.Object, owned cty.Value) cty.Value {
 		tags := textsIn(doc.Object(f.Path))
 		if !owned.IsKnown() {
+			maps.DeleteFunc(tags, func(name, _ string) bool { return strings.EqualFold(name, RevisionTag) })
 			return textMap(tags)
 		}
 		ours := map[string]string{}

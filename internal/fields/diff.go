@@ -70,7 +70,8 @@ func (f Field) diff(before, after cty.Value, block Effect) Changes {
 func (f Field) diffArgument(before, after cty.Value, effect Effect) Changes {
 	was, now := f.in(before), f.given(after)
 	if f.WriteOnly && !f.version(after).IsNull() {
-		if f.version(before).RawEquals(f.version(after)) {
+		// Taking a value out of state, by giving the same one as write-only, changes nothing in Azure.
+		if f.version(before).RawEquals(f.version(after)) || (!isEmpty(was) && f.same(was, now)) {
 			return nil
 		}
 		if isEmpty(now) {
@@ -80,7 +81,7 @@ func (f Field) diffArgument(before, after cty.Value, effect Effect) Changes {
 		return Changes{{Argument: f.WriteOnlyName(), Effect: effect, Secret: true}}
 	}
 	wasWriteOnly := f.WriteOnly && !f.version(before).IsNull()
-	leftToAzure := f.Mode == Sticky && (isEmpty(now) || (!now.IsKnown() && isEmpty(was)))
+	leftToAzure := f.Mode == Sticky && (f.isUnset(now) || (!now.IsKnown() && f.isUnset(was)))
 	switch {
 	case leftToAzure || (f.same(was, now) && !wasWriteOnly):
 		return nil
@@ -93,11 +94,10 @@ func (f Field) diffArgument(before, after cty.Value, effect Effect) Changes {
 }
 
 func (f Field) diffSingle(before, after cty.Value, effect Effect) Changes {
-	changes := f.diffInside(f.Name, before, after, effect)
-	if f.Marker != "" && before.IsNull() != after.IsNull() {
-		changes = append(changes, Change{Argument: f.Name, Effect: effect})
+	if (f.Whole || f.Marker != "") && before.IsNull() != after.IsNull() {
+		return Changes{{Argument: f.Name, Effect: effect}}
 	}
-	return changes
+	return f.diffInside(f.Name, before, after, effect)
 }
 
 func (f Field) diffRepeated(before, after []cty.Value, effect Effect) Changes {
@@ -133,6 +133,9 @@ const maxLabel = 64
 
 // label names one of a row's repeated blocks by its key.
 func (f Field) label(block cty.Value) string {
+	if f.Key == "" {
+		return f.Name
+	}
 	key := asText(f.keyRow().in(block))
 	if key == "" || len(key) > maxLabel {
 		return f.Name

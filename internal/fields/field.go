@@ -7,8 +7,11 @@ package fields
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/document"
 )
 
 // Kind is the type of an argument, or the shape of a block.
@@ -60,6 +63,13 @@ type Field struct {
 	// Default is the value of an argument that is left out, and what Azure means by leaving it out.
 	// A Bool with none is false.
 	Default cty.Value
+	// Implied is what Azure means by leaving the field out, where that is not the Default. It is never
+	// sent at creation, and it is what the row comes to when its whole block is left out.
+	Implied cty.Value
+	// ZeroIsUnset is true for a number whose zero, as in azurerm, leaves the choice to Azure.
+	ZeroIsUnset bool
+	// AnyOrder is true for a StringList whose order means nothing.
+	AnyOrder bool
 	// DefaultFrom names a top-level argument whose value is the default at creation.
 	DefaultFrom string
 	// Follows names the sibling whose change makes Azure pick this read-only value anew.
@@ -80,6 +90,8 @@ type Field struct {
 	Sensitive bool
 	// Withheld values are never returned by Azure. Without Cleared, they cannot be removed either.
 	Withheld bool
+	// Forgotten values are Withheld ones that azurerm drops from its state at a refresh.
+	Forgotten bool
 	// WriteOnly adds the arguments <name>_wo and <name>_wo_version, which keep the value out of state.
 	WriteOnly bool
 	// Unrefreshed keeps the configured value in state, since others move the live one.
@@ -102,6 +114,15 @@ type Field struct {
 	Marker string
 	// Whole is true for a Single block that Azure drops as a whole, rather than row by row.
 	Whole bool
+	// AsSet is true for a Single block that Terraform holds as a set, as the classic resource has several.
+	AsSet bool
+	// OnlyWith is a path, relative to a Single block's, without which Azure's fields belong to a sibling block.
+	OnlyWith string
+	// Usual says, of the enclosing block's document, that a configuration would have this Single block
+	// even if it held only defaults. An import then lists it.
+	Usual func(doc document.Object) bool
+	// Check returns the rule that a configured block breaks across its rows, or "". Unknown values must pass.
+	Check func(block cty.Value) string
 }
 
 // Table is the rows of a resource or of a block.
@@ -109,6 +130,9 @@ type Table []Field
 
 // IsBlock reports whether the row is a block.
 func (f Field) IsBlock() bool { return f.Kind >= Single }
+
+// IsSet reports whether Terraform holds the row as a set.
+func (f Field) IsSet() bool { return f.Kind == Set || f.Kind == StringSet || f.AsSet }
 
 // WriteOnlyName is the name of the row's write-only twin.
 func (f Field) WriteOnlyName() string { return f.Name + "_wo" }
@@ -129,10 +153,11 @@ func (f Field) Type() cty.Type {
 		return cty.Set(cty.String)
 	case StringMap:
 		return cty.Map(cty.String)
-	case Single, List:
+	case Single, List, Set:
+		if f.IsSet() {
+			return cty.Set(f.Fields.Type())
+		}
 		return cty.List(f.Fields.Type())
-	case Set:
-		return cty.Set(f.Fields.Type())
 	case Nested:
 		return f.Fields.Type()
 	default:
@@ -174,5 +199,47 @@ func (f Field) keyRow() Field {
 func (f Field) with(edit func(*Field)) Field {
 	f.Fields = slices.Clone(f.Fields)
 	edit(&f)
+	return f
+}
+
+// named returns the row under another table's name for it.
+func (f Field) named(name string) Field {
+	f.Name, f.Alias = name, ""
+	return f
+}
+
+// under returns a top-level row as a row of the block at path.
+func (f Field) under(path string) Field {
+	f.Path = strings.TrimPrefix(f.Path, path+".")
+	return f
+}
+
+// row returns one of a block's rows, for another table to share.
+func (f Field) row(name string) Field {
+	row, found := f.Fields.Row(name)
+	if !found {
+		panic(f.Name + " has no row " + name)
+	}
+	return row
+}
+
+// without returns a copy of a block that lacks some rows.
+func (f Field) without(names ...string) Field {
+	f.Fields = slices.DeleteFunc(slices.Clone(f.Fields), func(row Field) bool { return slices.Contains(names, row.Name) })
+	return f
+}
+
+// having returns a copy of a block with more rows, each in place of any that has its name.
+func (f Field) having(rows ...Field) Field {
+	for _, row := range rows {
+		f = f.without(row.Name)
+		f.Fields = append(f.Fields, row)
+	}
+	return f
+}
+
+// as returns the row in another mode.
+func (f Field) as(mode Mode) Field {
+	f.Mode = mode
 	return f
 }

@@ -1,11 +1,12 @@
 package fields
 
 import (
+	"crypto/rsa"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sosodev/duration"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/azscale/azscale/internal/document"
@@ -55,20 +57,27 @@ var (
 
 	jsonObject = Format{
 		Check: func(text string) error {
-			if _, err := document.Parse([]byte(text)); err != nil {
+			if _, err := document.Parse([]byte(text)); err != nil && strings.TrimSpace(text) != "null" {
 				return fmt.Errorf("must be a JSON object, such as jsonencode({ ... }) makes, but is %w", err)
 			}
 			return nil
 		},
+		// jsonencode(null) is how a module says that there are no settings.
+		Normal: func(text string) string {
+			if strings.TrimSpace(text) == "null" {
+				return "{}"
+			}
+			return strings.TrimPrefix(text, "\uFEFF")
+		},
+		// cty compares numbers by value, so that 1.0 is 1.
 		Equal: func(a, b string) bool {
-			x, errX := document.Parse([]byte(a))
-			y, errY := document.Parse([]byte(b))
-			return errX == nil && errY == nil && reflect.DeepEqual(x, y)
+			var x, y ctyjson.SimpleJSONValue
+			return json.Unmarshal([]byte(a), &x) == nil && json.Unmarshal([]byte(b), &y) == nil && x.RawEquals(y.Value)
 		},
 	}
 
 	httpsURL = Format{Check: func(text string) error {
-		if parsed, err := url.Parse(text); err != nil || parsed.Host == "" || !strings.HasPrefix(parsed.Scheme, "http") {
+		if parsed, err := url.Parse(text); err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 			return errors.New("must be an http or https URL")
 		}
 		return nil
@@ -83,9 +92,12 @@ var (
 			if key.Type() != ssh.KeyAlgoRSA && key.Type() != ssh.KeyAlgoED25519 {
 				return errors.New("must be an RSA or Ed25519 key, as Azure takes no others")
 			}
+			if public, ok := key.(ssh.CryptoPublicKey).CryptoPublicKey().(*rsa.PublicKey); ok && public.N.BitLen() < minRSABits {
+				return fmt.Errorf("must have at least %d bits", minRSABits)
+			}
 			return nil
 		},
-		Equal: func(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) },
+		Equal: sameWords,
 	}
 
 	goDuration = Format{Check: func(text string) error {
@@ -96,10 +108,17 @@ var (
 	}}
 )
 
+const minRSABits = 2048
+
+// sameWords overlooks the line end that a key has when it comes from a file.
+func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+
 // oneOf takes the choices in any letter case, and sends Azure's spelling.
 func oneOf(choices ...string) Format {
 	find := func(text string) int {
-		return slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
+		return slices.IndexFunc(choices, func(choice string) bool {
+			return strings.EqualFold(strings.ReplaceAll(choice, ", ", ","), strings.ReplaceAll(text, ", ", ","))
+		})
 	}
 	return Format{
 		Check: func(text string) error {

@@ -64,6 +64,13 @@ func (i identities) typeName() string {
 	}
 }
 
+// checkIdentity keeps the type and the IDs in step, since Azure works out the one from the other.
+func checkIdentity(block cty.Value) string {
+	kind, ids := block.GetAttr("type"), block.GetAttr("identity_ids")
+	namesUsers := strings.Contains(strings.ToLower(asText(kind)), strings.ToLower(userAssigned))
+	return when(kind.IsKnown() && ids.IsKnown() && namesUsers == isEmpty(ids), `must have identity_ids if, and only if, its type names "UserAssigned"`)
+}
+
 // sharedIdentities is the identity block. A policy may add identities beside ours, and changes the type with them.
 var sharedIdentities = &Converter{
 	Write: func(f Field, doc document.Object, before, after cty.Value) {

@@ -16,6 +16,11 @@ const (
 	NetworkCardsPath     = networkPath + ".networkInterfaceConfigurations"
 	DataDisksPath        = storagePath + ".dataDisks"
 
+	orchestrationPath = "properties.orchestrationMode"
+	sizeMixPath       = "properties.skuProfile"
+	osUpgradePath     = UpgradePolicyPath + ".automaticOSUpgradePolicy"
+	diskSecurityPath  = osDiskPath + ".managedDisk.securityProfile"
+
 	osPath       = ProfilePath + ".osProfile"
 	linuxPath    = osPath + ".linuxConfiguration"
 	windowsPath  = osPath + ".windowsConfiguration"

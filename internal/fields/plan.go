@@ -68,13 +68,13 @@ func (p planner) spellings(f Field, config, prior cty.Value, planned map[string]
 func (p planner) argument(f Field, given, prior cty.Value) cty.Value {
 	exists, before := present(prior), f.in(prior)
 	if !given.IsNull() {
-		if !p.moved && !before.IsNull() && f.same(given, before) {
+		if !p.moved && !before.IsNull() && (f.same(given, before) || (f.Mode == Sticky && f.isUnset(given))) {
 			return before
 		}
 		return given
 	}
 	switch {
-	case exists && (f.Mode == Sticky || f.same(given, before)):
+	case exists && (f.Mode == Sticky || f.same(f.fallback(), before)):
 		return before
 	case f.DefaultFrom != "":
 		return p.root.GetAttr(f.DefaultFrom)
@@ -105,7 +105,7 @@ func (t Table) WithWriteOnly(planned, config cty.Value) cty.Value {
 			values[f.WriteOnlyName()] = config.GetAttr(f.WriteOnlyName())
 		}
 		blocks, given := values[f.Name], f.in(config)
-		if (f.Kind == Single || f.Kind == List) && present(blocks) && len(elements(blocks)) == len(elements(given)) {
+		if f.IsBlock() && blocks.Type().IsListType() && present(blocks) && len(elements(blocks)) == len(elements(given)) {
 			filled := elements(blocks)
 			for i, block := range elements(given) {
 				filled[i] = f.Fields.WithWriteOnly(filled[i], block)

@@ -14,6 +14,8 @@ type reading struct {
 	everything bool
 	// onlyUnknown keeps whatever the prior state knows.
 	onlyUnknown bool
+	// secrets reads Withheld rows too, from a document that was made from state.
+	secrets bool
 }
 
 // Refresh makes the state that a live document stands for. Where that means the same as the prior
@@ -52,9 +54,11 @@ func (f Field) read(doc document.Object, prior cty.Value, how reading) cty.Value
 	switch {
 	case f.Local && f.Kind == Single && was.IsNull():
 		return f.collect(nil)
-	case f.Local || f.Withheld:
+	case f.Local || (f.Withheld && !how.secrets):
 		return cty.UnknownAsNull(was)
-	case was.IsWhollyKnown() && (how.onlyUnknown || (f.Unrefreshed && present(prior))):
+	case f.IsBlock() && how.onlyUnknown && isEmpty(was):
+		return was
+	case !f.IsBlock() && was.IsWhollyKnown() && (how.onlyUnknown || (f.Unrefreshed && present(prior))):
 		return was
 	case f.Kind == Single:
 		return f.readSingle(doc, only(was), how)
@@ -70,21 +74,24 @@ func (f Field) read(doc document.Object, prior cty.Value, how reading) cty.Value
 	if present(prior) && (unanswered || f.same(was, live)) {
 		return was
 	}
-	if live.IsNull() {
-		return f.fallback()
+	if live.IsNull() && !f.fallback().IsNull() {
+		return f.meant(live)
 	}
 	return live
 }
 
 func (f Field) readSingle(doc document.Object, prior cty.Value, how reading) cty.Value {
 	inner := doc.Object(f.Path)
+	if f.OnlyWith != "" && !inner.Has(f.OnlyWith) && !how.onlyUnknown {
+		return f.collect(nil)
+	}
 	if f.Convert != nil {
 		inner = f.Convert.View(inner, prior, how.everything)
 	}
 	block := f.Fields.readObject(inner, prior, how)
 	var there bool
 	switch {
-	case how.onlyUnknown:
+	case how.onlyUnknown, how.everything && f.Usual != nil && f.Usual(doc):
 		there = true
 	case f.Marker != "":
 		there = inner.Bool(f.Marker)
@@ -105,11 +112,13 @@ func (f Field) saysSomething(block cty.Value) bool {
 	if f.IsBlock() {
 		return !isEmpty(f.in(block))
 	}
-	return f.Mode != Sticky && f.Mode != ReadOnly && !f.same(f.in(block), f.fallback())
+	return f.Mode != Sticky && f.Mode != ReadOnly && !f.same(f.in(block), f.in(absent))
 }
 
 func (t Table) lacksRequired(block cty.Value) bool {
-	return slices.ContainsFunc(t, func(f Field) bool { return f.Mode == Required && !f.Withheld && isEmpty(f.in(block)) })
+	return slices.ContainsFunc(t, func(f Field) bool {
+		return f.Mode == Required && f.Kind == String && !f.Withheld && isEmpty(f.in(block))
+	})
 }
 
 // readRepeated keeps the prior order, which Azure does not, and puts new entries last.
@@ -133,9 +142,13 @@ func (f Field) readRepeated(live []document.Object, prior []cty.Value, how readi
 // fromDocument converts an argument's field, or gives null if it has none or one of another type.
 // owned is the prior value, which says what a Shared row shows; unknown stands for everything.
 func (f Field) fromDocument(doc document.Object, owned cty.Value) cty.Value {
-	if f.Convert != nil {
+	if f.Convert != nil && f.Convert.Read != nil {
 		return f.Convert.Read(f, doc, owned)
 	}
+	return f.fromJSON(doc)
+}
+
+func (f Field) fromJSON(doc document.Object) cty.Value {
 	switch f.Kind {
 	case StringList, StringSet:
 		return f.collectTexts(doc.Texts(f.Path))

@@ -62,7 +62,7 @@ func (r Resource) check(rules []Rule, live, planned document.Object) []Problem {
 	for _, rule := range rules {
 		// What Azure already holds, Azure accepts, whatever we think of it.
 		if broken := rule.Broken(planned); broken != "" && (live == nil || rule.Broken(live) == "") {
-			names := r.ArgumentAt(rule.About)
+			names := r.argumentAt(rule.About, planned)
 			problem := Problem{Argument: strings.Join(names, "."), Rule: broken}
 			if len(names) > 0 {
 				problem.Path = cty.GetAttrPath(names[0])
@@ -74,9 +74,12 @@ func (r Resource) check(rules []Rule, live, planned document.Object) []Problem {
 }
 
 // ArgumentAt returns the names that lead to the row with that path in Azure's document, or nil.
-func (t Table) ArgumentAt(path string) []string {
+func (t Table) ArgumentAt(path string) []string { return t.argumentAt(path, nil) }
+
+// argumentAt lets a document decide between sibling blocks that share a path.
+func (t Table) argumentAt(path string, doc document.Object) []string {
 	for names, f := range t.Walk() {
-		if f.Path == path && f.Mode != ReadOnly {
+		if f.Path == path && f.Mode != ReadOnly && (doc == nil || f.OnlyWith == "" || doc.Has(f.OnlyWith)) {
 			return names
 		}
 	}
@@ -93,6 +96,11 @@ func (t Table) walk(names []string, block Field, yield func([]string, Field) boo
 	for _, f := range t {
 		f.Path = strings.Trim(block.Path+"."+f.Path, ".")
 		f.Effect, f.Local = f.Within(block.Effect), f.Local || block.Local
+		if f.OnlyWith != "" {
+			f.OnlyWith = f.Path + "." + f.OnlyWith
+		} else {
+			f.OnlyWith = block.OnlyWith
+		}
 		inner := append(slices.Clone(names), f.Name)
 		if !yield(inner, f) || !f.Fields.walk(inner, f, yield) {
 			return false
@@ -100,3 +108,6 @@ func (t Table) walk(names []string, block Field, yield func([]string, Field) boo
 	}
 	return true
 }
+
+// ScaleSets are the four scale set resources.
+var ScaleSets = []Resource{LinuxScaleSet, WindowsScaleSet, OrchestratedScaleSet, ClassicScaleSet}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/azscale/azscale/internal/document"
@@ -17,37 +16,44 @@ const (
 	maxTagValue = 256
 )
 
-var uniformRules = []Rule{
+// setRules hold for every kind of scale set.
+var setRules = slices.Concat(guestRules, []Rule{
 	{"tags", tooManyTags},
-	{ImagePath, notOneImage},
-	{"identity", identityWithoutIDs},
 	{ExtensionsPath, clashingExtensions},
 	{CapacityPath, overPlacementGroup},
-	needs(ProfilePath+".evictionPolicy", isSpot, `is only for priority "Spot"`),
+	{NetworkCardsPath, notOnePrimaryCard},
+	{DataDisksPath, badDataDisk},
+	needs(ProfilePath+".evictionPolicy", isSpot, `is only for priority "Spot" or "Low"`),
 	needs(ProfilePath+".billingProfile.maxPrice", isSpot, `is only for priority "Spot"`),
 	needs("properties.zoneBalance", has("zones"), "needs zones"),
 	needs(UpgradePolicyPath+".rollingUpgradePolicy.enableCrossZoneUpgrade", has("zones"), "needs zones"),
 	needs(osDiskPath+".diffDiskSettings", is(osDiskPath+".caching", "ReadOnly"), `needs the disk's caching to be "ReadOnly"`),
-	needs(osDiskPath+".managedDisk.securityProfile.securityEncryptionType", has(securityPath+".uefiSettings.vTpmEnabled"), "needs vtpm_enabled"),
-	excludes(ProfilePath+".capacityReservation.capacityReservationGroup", "properties.proximityPlacementGroup", "cannot be used with a proximity placement group"),
-	excludes(ProfilePath+".capacityReservation.capacityReservationGroup", "properties.singlePlacementGroup", "needs single_placement_group = false"),
+	excludes(capacityReservationRow.Path, "properties.proximityPlacementGroup", "cannot be used with a proximity placement group"),
+	excludes(capacityReservationRow.Path, "properties.singlePlacementGroup", "needs single_placement_group = false"),
+})
+
+var uniformRules = slices.Concat(setRules, []Rule{
+	{ImagePath, notOneImage},
 	excludes(UpgradePolicyPath+".rollingUpgradePolicy.maxSurge", "properties.overprovision", "needs overprovision = false"),
-}
-
-var linuxRules = []Rule{
-	{linuxPath + ".ssh.publicKeys", keyOfOtherUser},
-	{osPath + ".adminPassword", linuxWithoutSignIn},
-	{osPath + ".adminPassword", weakPassword(6, 72)},
-	{osPath + ".adminUsername", badUserName(64)},
-	{osPath + ".computerNamePrefix", badComputerName(58)},
-}
-
-var healthSourceRules = []Rule{
-	{UpgradeModePath, func(doc document.Object) string {
-		return when(doc.Is(UpgradeModePath, "Rolling") && !mayHaveHealthSource(doc), `"Rolling" `+needsHealthSource)
+	needs(diskSecurityPath+".securityEncryptionType", has(vtpmRow.Path), "needs vtpm_enabled"),
+	needs(diskSecurityPath+".diskEncryptionSet", is(diskSecurityPath+".securityEncryptionType", wholeDisk), `needs security_encryption_type = "`+wholeDisk+`"`),
+	excludes(diskSecurityPath+".diskEncryptionSet", osDiskPath+".managedDisk.diskEncryptionSet", "cannot be used with disk_encryption_set_id"),
+	{diskSecurityPath + ".securityEncryptionType", func(doc document.Object) string {
+		return when(doc.Is(diskSecurityPath+".securityEncryptionType", wholeDisk) && (!has(secureBootRow.Path)(doc) || isOn(doc, hostEncryptionRow.Path)),
+			`"`+wholeDisk+`" needs secure_boot_enabled, and cannot be used with encryption_at_host_enabled`)
 	}},
+})
+
+const wholeDisk = "DiskWithVMGuestState"
+
+// modelRules are those that another resource's extension may satisfy.
+var modelRules = []Rule{
+	{ExtensionsPath, missingExtension},
+	needsIf(UpgradeModePath, "Rolling", mayHaveHealthSource, needsHealthSource),
+	needsIf(linuxPath+".patchSettings.patchMode", byPlatform, mayHaveHealthSource, needsHealthSource),
+	needsIf(windowsPath+".patchSettings.patchMode", byPlatform, mayHaveHealthSource, needsHealthSource),
 	needs(RepairsPath+".enabled", mayHaveHealthSource, needsHealthSource),
-	needs(UpgradePolicyPath+".automaticOSUpgradePolicy.enableAutomaticOSUpgrade", mayHaveHealthSource, needsHealthSource),
+	needs(osUpgradePath+".enableAutomaticOSUpgrade", mayHaveHealthSource, needsHealthSource),
 }
 
 const needsHealthSource = "needs a health source: a load balancer probe, or an ApplicationHealth extension"
@@ -72,6 +78,11 @@ func isOn(doc document.Object, path string) bool {
 
 func needs(path string, met condition, rule string) Rule {
 	return Rule{path, func(doc document.Object) string { return when(isOn(doc, path) && !met(doc), rule) }}
+}
+
+// needsIf is needs for one value of a field.
+func needsIf(path, value string, met condition, rule string) Rule {
+	return Rule{path, func(doc document.Object) string { return when(doc.Is(path, value) && !met(doc), `"`+value+`" `+rule) }}
 }
 
 func excludes(path, other, rule string) Rule {
@@ -107,11 +118,6 @@ func notOneImage(doc document.Object) string {
 	return when(doc.Known(ImagePath) && doc.Known(ImagePath+".publisher") && byID == byName, "or a source_image_reference block must be given, and not both")
 }
 
-func identityWithoutIDs(doc document.Object) string {
-	identity := doc.Object("identity")
-	return when(identity != nil && identity.Is("type", "None"), `of type "UserAssigned" needs identity_ids`)
-}
-
 func overPlacementGroup(doc document.Object) string {
 	const placementGroupSize = 100
 	capacity, _ := strconv.Atoi(doc.Text(CapacityPath))
@@ -134,61 +140,49 @@ func clashingExtensions(doc document.Object) string {
 	return ""
 }
 
-func keyOfOtherUser(doc document.Object) string {
-	user := doc.Text(osPath + ".adminUsername")
-	want := keyFilePrefix + user + keyFileSuffix
-	for _, key := range doc.Objects(linuxPath + ".ssh.publicKeys") {
-		if path := key.Text("path"); user != "" && path != "" && path != want {
-			return fmt.Sprintf("must be for the administrator %q: Azure takes only the path %s, not %s", user, want, path)
+// missingExtension finds an extension that waits for one that will never run.
+func missingExtension(doc document.Object) string {
+	waiting := doc.Objects(ExtensionsPath)
+	if slices.ContainsFunc(waiting, func(extension document.Object) bool { return !extension.Known("name") }) {
+		return ""
+	}
+	var run []string
+	for len(waiting) > 0 {
+		blockers := func(extension document.Object) []string {
+			return anyCase.without(extension.Texts("properties.provisionAfterExtensions"), run)
 		}
+		next := slices.IndexFunc(waiting, func(extension document.Object) bool { return len(blockers(extension)) == 0 })
+		if next < 0 {
+			return fmt.Sprintf("%q is to run after %q, which the set lacks or which can never run itself", waiting[0].Text("name"), blockers(waiting[0])[0])
+		}
+		run = append(run, waiting[next].Text("name"))
+		waiting = slices.Delete(waiting, next, next+1)
 	}
 	return ""
 }
 
-func linuxWithoutSignIn(doc document.Object) string {
-	switch disabled := linuxPath + ".disablePasswordAuthentication"; {
-	case !doc.Has(linuxPath) || !doc.Known(disabled):
-		return ""
-	case doc.Bool(disabled):
-		return when(!has(linuxPath+".ssh.publicKeys")(doc), "cannot be used while disable_password_authentication is true, so an SSH key is required")
-	default:
-		return when(!has(osPath+".adminPassword")(doc), "is required when disable_password_authentication is false")
-	}
-}
-
-func weakPassword(shortest, longest int) func(document.Object) string {
-	banned := []string{"abc@123", "P@$$w0rd", "P@ssw0rd", "P@ssword123", "Pa$$word", "pass@word1", "Password!", "Password1", "Password22", "iloveyou!"}
-	isSymbol := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	return func(doc document.Object) string {
-		password := doc.Text(osPath + ".adminPassword")
-		classes := 0
-		for _, class := range []func(rune) bool{unicode.IsLower, unicode.IsUpper, unicode.IsDigit, isSymbol} {
-			if strings.ContainsFunc(password, class) {
-				classes++
-			}
+func notOnePrimaryCard(doc document.Object) string {
+	cards, primaries := doc.Objects(NetworkCardsPath), 0
+	for _, card := range cards {
+		if !card.Known("properties.primary") {
+			return ""
 		}
-		length := utf8.RuneCountInString(password)
-		return when(password != "" && (length < shortest || length > longest || classes < 3 || slices.Contains(banned, password)),
-			fmt.Sprintf("must be %d to %d characters, with three of: lower case, upper case, digits and symbols, and not one that Azure bans as common", shortest, longest))
+		if card.Bool("properties.primary") {
+			primaries++
+		}
 	}
+	return when(len(cards) > 1 && primaries != 1, "must have primary = true in exactly one block when there are several")
 }
 
-func badUserName(longest int) func(document.Object) string {
-	reserved := []string{
-		"1", "123", "a", "actuser", "adm", "admin", "admin1", "admin2", "administrator", "aspnet", "backup", "console", "david", "guest", "john", "owner",
-		"root", "server", "sql", "support", "support_388945a0", "sys", "test", "test1", "test2", "test3", "user", "user1", "user2", "user3", "user4", "user5",
+func badDataDisk(doc document.Object) string {
+	isTunable := is("managedDisk.storageAccountType", "UltraSSD_LRS", "PremiumV2_LRS")
+	for _, disk := range doc.Objects(DataDisksPath) {
+		switch {
+		case (isOn(disk, "diskIOPSReadWrite") || isOn(disk, "diskMBpsReadWrite")) && !isTunable(disk):
+			return fmt.Sprintf(`with lun %s sets its IOPS or throughput, which only "UltraSSD_LRS" and "PremiumV2_LRS" disks can`, disk.Text("lun"))
+		case disk.Is("managedDisk.storageAccountType", "UltraSSD_LRS") && !has(capabilitiesRow.Path+".ultraSSDEnabled")(doc):
+			return fmt.Sprintf("with lun %s is an Ultra disk, which needs ultra_ssd_enabled in additional_capabilities", disk.Text("lun"))
+		}
 	}
-	return func(doc document.Object) string {
-		name := doc.Text(osPath + ".adminUsername")
-		return when(utf8.RuneCountInString(name) > longest || slices.Contains(reserved, strings.ToLower(name)),
-			fmt.Sprintf("must be at most %d characters and not a name that Azure reserves, such as admin, root or user", longest))
-	}
-}
-
-func badComputerName(longest int) func(document.Object) string {
-	return func(doc document.Object) string {
-		prefix := doc.Text(osPath + ".computerNamePrefix")
-		return when(utf8.RuneCountInString(prefix) > longest || strings.ContainsAny(prefix, "\\/\"[]:|<>+=;,?*@&~!#$%^()_{}' "),
-			fmt.Sprintf("(which defaults to name) must be at most %d characters, with no underscore or other symbol but a hyphen or dot, and %q is not", longest, prefix))
-	}
+	return ""
 }

@@ -21,7 +21,7 @@ var (
 			{Name: "auto_upgrade_minor_version", Kind: Bool, Default: cty.True, Path: "properties.autoUpgradeMinorVersion", Description: "Takes the newest minor version whenever it is deployed."},
 			{Name: "automatic_upgrade_enabled", Kind: Bool, Path: "properties.enableAutomaticUpgrade", Description: "Lets Azure roll out new versions by itself."},
 			{Name: "force_update_tag", Path: "properties.forceUpdateTag", Cleared: "", Description: "Changing this runs the extension again."},
-			{Name: "provision_after_extensions", Kind: StringList, Path: "properties.provisionAfterExtensions", Format: anyCase, Description: "The extensions that must run before it."},
+			{Name: "provision_after_extensions", Kind: StringList, AnyOrder: true, Path: "properties.provisionAfterExtensions", Format: anyCase, Description: "The extensions that must run before it."},
 			{Name: "settings", Path: "properties.settings", Convert: embeddedJSON, Cleared: document.Object{}, Format: jsonObject, Description: "Its settings, as JSON."},
 			{
 				Name: "protected_settings", Path: "properties.protectedSettings", Convert: embeddedJSON, Cleared: document.Object{}, Format: jsonObject,

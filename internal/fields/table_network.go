@@ -1,6 +1,10 @@
 package fields
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 var ipVersion = oneOf("IPv4", "IPv6")
 
@@ -11,7 +15,7 @@ var (
 		Description: "The load balancer probe that says whether an instance is healthy. Rollouts are gated by it.",
 	}
 	networkCardRow = Field{
-		Name: "network_interface", Kind: List, Mode: Required, Key: "name", Path: NetworkCardsPath, Effect: Restart,
+		Name: "network_interface", Kind: List, Mode: Required, Key: "name", Path: NetworkCardsPath, Check: checkNetworkCard, Effect: Restart,
 		Description: "A network interface of each instance, matched by `name`. Azure may refuse to add or remove one while instances are allocated.",
 		Fields: Table{
 			{Name: "name", Mode: Required, Path: "name", Format: anyCase, Description: "The interface's name."},
@@ -20,13 +24,13 @@ var (
 			{Name: "enable_accelerated_networking", Alias: "accelerated_networking_enabled", Kind: Bool, Path: "properties.enableAcceleratedNetworking", Effect: Deallocate, Description: "Switches accelerated networking on."},
 			{Name: "enable_ip_forwarding", Alias: "ip_forwarding_enabled", Kind: Bool, Path: "properties.enableIPForwarding", Effect: Upgrade, Description: "Lets the instance route traffic for other addresses."},
 			{Name: "network_security_group_id", Path: "properties.networkSecurityGroup", Convert: reference, Format: resourceID("Microsoft.Network/networkSecurityGroups"), Effect: Upgrade, Description: "The interface's security group."},
-			{Name: "auxiliary_mode", Default: cty.StringVal("None"), Quiet: true, Path: "properties.auxiliaryMode", Format: oneOf("None", "AcceleratedConnections", "Floating"), Description: "The mode of a network appliance's connection offload."},
-			{Name: "auxiliary_sku", Default: cty.StringVal("None"), Quiet: true, Path: "properties.auxiliarySku", Format: oneOf("None", "A1", "A2", "A4", "A8"), Description: "The tier of that offload."},
+			{Name: "auxiliary_mode", Implied: cty.StringVal("None"), Path: "properties.auxiliaryMode", Format: oneOf("None", "AcceleratedConnections", "Floating"), Description: "The mode of a network appliance's connection offload."},
+			{Name: "auxiliary_sku", Implied: cty.StringVal("None"), Path: "properties.auxiliarySku", Format: oneOf("None", "A1", "A2", "A4", "A8"), Description: "The tier of that offload."},
 			ipConfigurationRow,
 		},
 	}
 	ipConfigurationRow = Field{
-		Name: "ip_configuration", Kind: List, Mode: Required, Key: "name", Path: "properties.ipConfigurations", Effect: Upgrade,
+		Name: "ip_configuration", Kind: List, Mode: Required, Key: "name", Path: "properties.ipConfigurations", Check: checkAddress, Effect: Upgrade,
 		Description: "An address of the interface, matched by `name`.",
 		Fields: Table{
 			{Name: "name", Mode: Required, Path: "name", Format: anyCase, Description: "The configuration's name."},
@@ -45,7 +49,7 @@ var (
 		Description: "Gives each instance a public address.",
 		Fields: Table{
 			{Name: "name", Mode: Required, Path: "name", Description: "The configuration's name."},
-			{Name: "domain_name_label", Path: "properties.dnsSettings.domainNameLabel", Description: "The label from which each instance's DNS name is made."},
+			{Name: "domain_name_label", Path: "properties.dnsSettings", Convert: wrapped("domainNameLabel"), Description: "The label from which each instance's DNS name is made."},
 			{Name: "idle_timeout_in_minutes", Kind: Int, Mode: Sticky, Path: "properties.idleTimeoutInMinutes", Format: between(4, 32), Description: "How long an idle connection is kept."},
 			{Name: "public_ip_prefix_id", Path: "properties.publicIPPrefix", Convert: reference, Format: resourceID("Microsoft.Network/publicIPPrefixes"), Effect: Replace, Description: "The prefix from which the addresses are taken."},
 			{Name: "version", Default: cty.StringVal("IPv4"), Path: "properties.publicIPAddressVersion", Format: ipVersion, Effect: Replace, Description: "The IP version."},
@@ -60,3 +64,14 @@ var (
 		},
 	}
 )
+
+func checkNetworkCard(card cty.Value) string {
+	mode, tier := card.GetAttr("auxiliary_mode"), card.GetAttr("auxiliary_sku")
+	isOff := func(value cty.Value) bool { return isEmpty(value) || strings.EqualFold(asText(value), "None") }
+	return when(mode.IsKnown() && tier.IsKnown() && isOff(mode) != isOff(tier), "must have both auxiliary_mode and auxiliary_sku, or neither")
+}
+
+func checkAddress(address cty.Value) string {
+	return when(Text(address, "primary") == "true" && strings.EqualFold(Text(address, "version"), "IPv6"),
+		"cannot be both primary and IPv6: make an IPv4 configuration the primary one")
+}

@@ -57,7 +57,7 @@ var (
 		Description: "The GUID that Azure gave this set.",
 	}
 	identityRow = Field{
-		Name: "identity", Kind: Single, Path: "identity", Convert: sharedIdentities, Shared: true, Effect: Upgrade,
+		Name: "identity", Kind: Single, Path: "identity", Convert: sharedIdentities, Shared: true, Check: checkIdentity, Effect: Upgrade,
 		Description: "Managed identities. Those that others add are neither shown nor removed.",
 		Fields: Table{
 			{Name: "type", Mode: Required, Path: "type", Format: oneOf(systemAssigned, userAssigned, bothAssigned), Description: "The kinds of identity that this configuration gives the set."},
@@ -115,6 +115,7 @@ var (
 	}
 	rollingPolicyRow = Field{
 		Name: "rolling_upgrade_policy", Kind: Single, Path: UpgradePolicyPath + ".rollingUpgradePolicy", Effect: None,
+		Usual:       is(UpgradeModePath, "Rolling"),
 		Description: "The batches of Azure's own rolling upgrades.",
 		Fields: Table{
 			{Name: "max_batch_instance_percent", Kind: Int, Mode: Required, Default: cty.NumberIntVal(20), Path: "maxBatchInstancePercent", Format: between(5, 100), Description: "The largest batch."},
@@ -127,7 +128,7 @@ var (
 		},
 	}
 	osUpgradePolicyRow = Field{
-		Name: "automatic_os_upgrade_policy", Kind: Single, Path: UpgradePolicyPath + ".automaticOSUpgradePolicy", Effect: None,
+		Name: "automatic_os_upgrade_policy", Kind: Single, Path: osUpgradePath, Effect: None,
 		Description: "Whether Azure rolls out new versions of the image by itself.",
 		Fields: Table{
 			{Name: "enable_automatic_os_upgrade", Alias: "automatic_os_upgrade_enabled", Kind: Bool, Mode: Required, Path: "enableAutomaticOSUpgrade", Description: "Rolls out each new version of the image."},
@@ -172,12 +173,12 @@ var (
 // The rows of Spot instances.
 var (
 	priorityRow = Field{
-		Name: "priority", Default: cty.StringVal("Regular"), Path: ProfilePath + ".priority", Format: oneOf("Regular", "Spot"), Effect: Replace,
+		Name: "priority", Default: cty.StringVal("Regular"), Path: ProfilePath + ".priority", Format: priority("Regular", "Spot"), Effect: Replace,
 		Description: "`Spot` instances cost less, and Azure may evict them.",
 	}
 	evictionPolicyRow = Field{
-		Name: "eviction_policy", Path: ProfilePath + ".evictionPolicy", Format: oneOf("Deallocate", "Delete"), Effect: Replace,
-		Description: "What an eviction does to a Spot instance.",
+		Name: "eviction_policy", Implied: cty.StringVal("Deallocate"), Path: ProfilePath + ".evictionPolicy", Format: oneOf("Deallocate", "Delete"), Effect: Replace,
+		Description: "What an eviction does to a Spot instance. Azure's default is `Deallocate`.",
 	}
 	maxPriceRow = Field{
 		Name: "max_bid_price", Kind: Float, Default: cty.NumberIntVal(-1), Path: ProfilePath + ".billingProfile.maxPrice", Quiet: true,
@@ -193,6 +194,15 @@ var (
 		},
 	}
 )
+
+// priority takes "Low", the older name of "Spot", to mean the same, so that neither replaces a set that has the other.
+func priority(choices ...string) Format {
+	format := oneOf(choices...)
+	format.Equal = func(a, b string) bool { return strings.EqualFold(a, "Regular") == strings.EqualFold(b, "Regular") }
+	return format
+}
+
+func comesOrGoes(before, after cty.Value) bool { return isEmpty(before) != isEmpty(after) }
 
 func turnsOn(before, after cty.Value) bool {
 	return before.RawEquals(cty.False) && after.RawEquals(cty.True)

@@ -16,7 +16,7 @@ var (
 		Description: "A managed image, or an image or image version in a private, shared or community gallery.",
 	}
 	imageReferenceRow = Field{
-		Name: "source_image_reference", Kind: Single, Path: ImagePath, Effect: NewImage,
+		Name: "source_image_reference", Kind: Single, Path: ImagePath, Convert: unlessImageID, Effect: NewImage,
 		Description: "A marketplace image.",
 		Fields: Table{
 			{Name: "publisher", Mode: Required, Path: "publisher", Format: anyCase, Description: "The image's publisher."},
@@ -31,7 +31,7 @@ var (
 		Fields: Table{
 			{Name: "caching", Mode: Required, Path: "caching", Format: caching, Description: "The host's cache."},
 			{Name: "storage_account_type", Mode: Required, Path: "managedDisk.storageAccountType", Format: oneOf("Standard_LRS", "StandardSSD_LRS", "StandardSSD_ZRS", "Premium_LRS", "Premium_ZRS"), Effect: Replace, Description: "The kind of storage."},
-			{Name: "disk_size_gb", Kind: Int, Mode: Sticky, Path: "diskSizeGB", Format: between(0, 4095), Effect: Reimage, Description: "The size, if larger than the image's."},
+			{Name: "disk_size_gb", Kind: Int, Mode: Sticky, ZeroIsUnset: true, Path: "diskSizeGB", Format: between(0, 4095), Effect: Reimage, Description: "The size, if larger than the image's."},
 			{Name: "disk_encryption_set_id", Path: "managedDisk.diskEncryptionSet", Convert: reference, Format: encryptionSet, Effect: Replace, Description: "The customer-managed key that encrypts it."},
 			{Name: "security_encryption_type", Path: "managedDisk.securityProfile.securityEncryptionType", Format: oneOf("VMGuestStateOnly", "DiskWithVMGuestState"), Effect: Replace, Description: "Makes the instances confidential VMs, and says what is encrypted."},
 			{Name: "secure_vm_disk_encryption_set_id", Path: "managedDisk.securityProfile.diskEncryptionSet", Convert: reference, Format: encryptionSet, Effect: Replace, Description: "The customer-managed key of a confidential VM's disk."},
@@ -57,8 +57,8 @@ var (
 			{Name: "disk_size_gb", Kind: Int, Mode: Required, Path: "diskSizeGB", Format: between(1, 32767), Description: "The size."},
 			{Name: "storage_account_type", Mode: Required, Path: "managedDisk.storageAccountType", Format: oneOf("Standard_LRS", "StandardSSD_LRS", "StandardSSD_ZRS", "Premium_LRS", "PremiumV2_LRS", "Premium_ZRS", "UltraSSD_LRS"), Description: "The kind of storage."},
 			{Name: "disk_encryption_set_id", Path: "managedDisk.diskEncryptionSet", Convert: reference, Format: encryptionSet, Effect: Replace, Description: "The customer-managed key that encrypts it."},
-			{Name: "ultra_ssd_disk_iops_read_write", Alias: "disk_iops_read_write", Kind: Int, Mode: Sticky, Path: "diskIOPSReadWrite", Format: between(1, 1e6), Description: "The operations a second of an Ultra or Premium v2 disk."},
-			{Name: "ultra_ssd_disk_mbps_read_write", Alias: "disk_mbps_read_write", Kind: Int, Mode: Sticky, Path: "diskMBpsReadWrite", Format: between(1, 1e6), Description: "The megabytes a second of an Ultra or Premium v2 disk."},
+			{Name: "ultra_ssd_disk_iops_read_write", Alias: "disk_iops_read_write", Kind: Int, Mode: Sticky, ZeroIsUnset: true, Path: "diskIOPSReadWrite", Format: between(1, 1e6), Description: "The operations a second of an Ultra or Premium v2 disk."},
+			{Name: "ultra_ssd_disk_mbps_read_write", Alias: "disk_mbps_read_write", Kind: Int, Mode: Sticky, ZeroIsUnset: true, Path: "diskMBpsReadWrite", Format: between(1, 1e6), Description: "The megabytes a second of an Ultra or Premium v2 disk."},
 			{Name: "write_accelerator_enabled", Kind: Bool, Path: "writeAcceleratorEnabled", Description: "Switches Write Accelerator on."},
 		},
 	}

@@ -19,7 +19,7 @@ func Traits(set document.Object) rollout.Traits {
 }
 
 // IsFlexible reports whether a set's instances are ordinary virtual machines.
-func IsFlexible(set document.Object) bool { return set.Is("properties.orchestrationMode", "Flexible") }
+func IsFlexible(set document.Object) bool { return set.Is(orchestrationPath, "Flexible") }
 
 // AzureUpgrades reports whether Azure itself moves a set's instances to a new model.
 func AzureUpgrades(set document.Object) bool { return set.Is(UpgradeModePath, "Rolling", "Automatic") }

@@ -66,6 +66,8 @@ func (f Field) validateSpellings(config cty.Value, names []string, at Problem) [
 		return at.inside(known[1]).breaks(fmt.Sprintf("sets the same thing as %s; give only one of them", known[0]))
 	case f.Mode == Required && isEmpty(f.given(config)) && len(names) > 1:
 		return at.inside(f.Name).breaks(fmt.Sprintf("is required, unless %s is given", names[1]))
+	case f.Mode == Required && f.given(config).IsNull():
+		return at.inside(f.Name).breaks("is required")
 	case f.Mode == Required && isEmpty(f.given(config)) && f.Kind == String:
 		return at.inside(f.Name).breaks("must not be empty")
 	case !f.WriteOnly:
@@ -79,7 +81,7 @@ func (f Field) validateSpellings(config cty.Value, names []string, at Problem) [
 }
 
 func (f Field) validateValue(value cty.Value, at Problem) []Problem {
-	if !value.IsKnown() || isEmpty(value) {
+	if !value.IsKnown() || f.isUnset(value) {
 		return nil
 	}
 	var texts []string
@@ -124,10 +126,15 @@ func (f Field) validateBlocks(config cty.Value, at Problem) []Problem {
 	for i, block := range blocks {
 		inner := at
 		inner.Path = at.Path.IndexInt(i)
-		if f.Kind == Set {
+		if f.IsSet() {
 			inner.Path = at.Path.Index(block)
 		}
 		problems = append(problems, f.Fields.validate(block, inner)...)
+		if f.Check != nil && present(block) {
+			if rule := f.Check(block); rule != "" {
+				problems = append(problems, inner.breaks(rule)...)
+			}
+		}
 		if earlier, _ := f.twin(block, blocks[:i]); earlier >= 0 {
 			problems = append(problems, inner.inside(f.Key).breaks("is the same in two blocks, and must differ")...)
 		}

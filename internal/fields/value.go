@@ -95,12 +95,21 @@ func (f Field) fallback() cty.Value {
 	}
 }
 
-// meant is the value with the default in place of an empty one.
+// isUnset reports whether a value of the argument says nothing.
+func (f Field) isUnset(value cty.Value) bool {
+	return isEmpty(value) || (f.ZeroIsUnset && value.RawEquals(cty.Zero))
+}
+
+// meant is the value, or what Azure takes in place of one that says nothing.
 func (f Field) meant(value cty.Value) cty.Value {
-	if isEmpty(value) {
+	switch {
+	case !f.isUnset(value):
+		return value
+	case f.Implied != cty.NilVal:
+		return f.Implied
+	default:
 		return f.fallback()
 	}
-	return value
 }
 
 // same reports whether two values of an argument mean the same to Azure. An unknown one never does.
@@ -113,9 +122,9 @@ func (f Field) same(a, b cty.Value) bool {
 		return a.IsNull() == b.IsNull()
 	case f.Kind == String:
 		return f.Format.equal(a.AsString(), b.AsString())
-	case f.Kind == StringList:
+	case f.Kind == StringList && !f.AnyOrder:
 		return slices.EqualFunc(asTexts(a), asTexts(b), f.Format.equal)
-	case f.Kind == StringSet:
+	case f.Kind == StringList || f.Kind == StringSet:
 		return len(f.Format.without(asTexts(a), asTexts(b)))+len(f.Format.without(asTexts(b), asTexts(a))) == 0
 	case f.Kind == StringMap:
 		return maps.Equal(asTextMap(a), asTextMap(b))
@@ -199,13 +208,12 @@ func only(block cty.Value) cty.Value {
 
 // collect makes the row's list or set.
 func (f Field) collect(members []cty.Value) cty.Value {
-	isSet := f.Kind == Set || f.Kind == StringSet
 	switch {
-	case len(members) == 0 && isSet:
+	case len(members) == 0 && f.IsSet():
 		return cty.SetValEmpty(f.Type().ElementType())
 	case len(members) == 0:
 		return cty.ListValEmpty(f.Type().ElementType())
-	case isSet:
+	case f.IsSet():
 		return cty.SetVal(members)
 	default:
 		return cty.ListVal(members)

@@ -18,6 +18,16 @@ func (t Table) Encode(state cty.Value) document.Object {
 
 // Patch makes in a live document the changes that lead from one state to the other, and leaves the rest alone.
 func (t Table) Patch(doc document.Object, before, after cty.Value) {
+	// Azure returns these entries without their secrets and would not take them back so. Left out, they stay.
+	for _, f := range t.Walk() {
+		if f.Key != "" && !f.Shared && slices.ContainsFunc(f.Fields, func(row Field) bool { return row.Withheld }) {
+			doc.Delete(f.Path)
+		}
+	}
+	t.patch(doc, before, after)
+}
+
+func (t Table) patch(doc document.Object, before, after cty.Value) {
 	for _, f := range t {
 		changes := f.diff(before, after, None)
 		if !slices.ContainsFunc(changes, func(change Change) bool { return !change.Stuck }) {
@@ -33,10 +43,10 @@ func (t Table) create(doc document.Object, state cty.Value) {
 			continue
 		}
 		value := f.given(state)
-		if !f.IsBlock() {
-			value = f.meant(value)
+		if !f.IsBlock() && f.isUnset(value) {
+			value = f.fallback()
 		}
-		leftToAzure := f.Mode == Sticky && !value.IsKnown()
+		leftToAzure := f.Mode == Sticky && f.DefaultFrom == "" && !value.IsKnown()
 		if !isEmpty(value) && !leftToAzure && (!f.Quiet || f.IsBlock() || !f.same(value, f.fallback())) {
 			f.write(doc, absent, state)
 		}
@@ -52,7 +62,7 @@ func (f Field) write(doc document.Object, before, after cty.Value) {
 	switch {
 	case !now.IsKnown() || (!f.IsBlock() && !now.IsWhollyKnown()):
 		f.writeUnknown(doc)
-	case f.Convert != nil:
+	case f.Convert != nil && f.Convert.Write != nil:
 		f.Convert.Write(f, doc, was, now)
 	case f.Kind == Single:
 		f.writeSingle(doc, only(was), only(now))
@@ -93,7 +103,7 @@ func (f Field) writeSingle(doc document.Object, before, after cty.Value) {
 	if before.IsNull() {
 		f.Fields.create(inner, after)
 	} else {
-		f.Fields.Patch(inner, before, after)
+		f.Fields.patch(inner, before, after)
 	}
 }
 
@@ -130,7 +140,7 @@ func (f Field) writeEntry(entry document.Object, before, after cty.Value) {
 	if len(f.diffInside("", before, after, None)) == 0 {
 		return
 	}
-	f.Fields.Patch(entry, before, after)
+	f.Fields.patch(entry, before, after)
 	for _, row := range f.Fields {
 		// Azure seems to keep a secret that a rewritten entry leaves out, but does not promise to.
 		if row.Withheld && !isEmpty(row.given(after)) {

@@ -48,10 +48,10 @@ func rows(table fields.Table, blockEffect fields.Effect) (map[string]schema.Attr
 func block(f fields.Field, description string, effect fields.Effect) schema.Block {
 	attributes, blocks := rows(f.Fields, effect)
 	object := schema.NestedBlockObject{Attributes: attributes, Blocks: blocks}
-	switch f.Kind {
-	case fields.Nested:
+	switch {
+	case f.Kind == fields.Nested:
 		return schema.SingleNestedBlock{MarkdownDescription: description, Attributes: attributes, Blocks: blocks}
-	case fields.Set:
+	case f.IsSet():
 		return schema.SetNestedBlock{MarkdownDescription: description, NestedObject: object}
 	default:
 		return schema.ListNestedBlock{MarkdownDescription: description, NestedObject: object}

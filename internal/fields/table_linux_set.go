@@ -47,24 +47,34 @@ var LinuxScaleSet = Resource{
 	Table:       slices.Concat(uniformRows, Table{adminPasswordRow, passwordLoginRow, linuxAgentRow, sshKeyRow, certificatesRow}),
 	Complete:    completeUniform("Linux"),
 	Mismatch:    mismatchUniform("Linux", windowsPath),
-	Rules:       slices.Concat(uniformRules, linuxRules),
-	ModelRules:  healthSourceRules,
+	Rules:       uniformRules,
+	ModelRules:  modelRules,
 }
 
 func completeUniform(osType string) func(document.Object) {
 	return func(doc document.Object) {
 		doc.Set("sku.tier", "Standard")
-		doc.Set("properties.orchestrationMode", "Uniform")
-		if doc.Known(osDiskPath) {
-			doc.Set(osDiskPath+".createOption", "FromImage")
-			doc.Set(osDiskPath+".osType", osType)
-		}
+		doc.Set(orchestrationPath, "Uniform")
+		doc.Set(osDiskPath+".createOption", "FromImage")
+		doc.Set(osDiskPath+".osType", osType)
+		completeComputerName(doc)
 		switch {
-		case doc.Has(osDiskPath + ".managedDisk.securityProfile.securityEncryptionType"):
+		case doc.Has(diskSecurityPath + ".securityEncryptionType"):
 			doc.Set(securityPath+".securityType", "ConfidentialVM")
+			// Left out, Secure Boot would be Azure's choice.
+			if secureBoot := secureBootRow.Path; !doc.Has(secureBoot) {
+				doc.Set(secureBoot, false)
+			}
 		case doc.Has(securityPath + ".uefiSettings"):
 			doc.Set(securityPath+".securityType", "TrustedLaunch")
 		}
+	}
+}
+
+// completeComputerName gives the default to a prefix that was configured as "".
+func completeComputerName(doc document.Object) {
+	if !doc.Has(computerNameRow.Path) {
+		doc.Set(computerNameRow.Path, doc.Get("name"))
 	}
 }
 
@@ -75,6 +85,8 @@ func mismatchUniform(osType, otherConfiguration string) func(document.Object) st
 			return "it uses Flexible orchestration"
 		case doc.Has(otherConfiguration), doc.Has(osDiskPath+".osType") && !doc.Is(osDiskPath+".osType", osType):
 			return "it does not run " + osType
+		case len(doc.Texts(osDiskPath+".vhdContainers")) > 0 || doc.Has(osDiskPath+".image"):
+			return "it has unmanaged disks, which only azscale_virtual_machine_scale_set takes"
 		default:
 			return ""
 		}

@@ -1,0 +1,97 @@
+package fieldstest
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/fields"
+)
+
+// Edit is a valid configuration before and after one argument or block is changed, removed or added.
+type Edit struct {
+	// Name says what is done, such as "change os_disk.caching".
+	Name string
+	// Row is what is edited, as [fields.Table.Walk] gives it.
+	Row           fields.Field
+	Before, After Sample
+}
+
+// Edits returns a change of each of a resource's arguments, and a removal and an addition of each
+// optional argument and block. Each uses the first sample in which it is valid and means something.
+// unchanged lists the arguments for which no sample allows a change.
+func Edits(resource fields.Resource) (edits []Edit, unchanged []string) {
+	samples := Samples(resource)
+	for names, f := range resource.Walk() {
+		if f.Local || f.Mode == fields.ReadOnly {
+			continue
+		}
+		name := strings.Join(names, ".")
+		if !f.IsBlock() {
+			if before, after, found := first(samples, name, func(s Sample) any { return other(f, names, s.Get(name)) }); found {
+				edits = append(edits, Edit{"change " + name, f, before, after})
+			} else {
+				unchanged = append(unchanged, name)
+			}
+		}
+		if with, without, found := first(samples, name, func(Sample) any { return nil }); found {
+			edits = append(edits, Edit{"remove " + name, f, with, without}, Edit{"add " + name, f, without, with})
+		}
+	}
+	return edits, unchanged
+}
+
+// first prefers the samples that already set the argument.
+func first(samples []Sample, name string, value func(Sample) any) (before, after Sample, found bool) {
+	for _, set := range []bool{true, false} {
+		for _, before := range samples {
+			if holder, _ := before.holder(name); holder == nil || (before.Get(name) != nil) != set || (!set && value(before) == nil) {
+				continue
+			}
+			if after := before.With(name, value(before)); isChange(before, after) {
+				return before, after, true
+			}
+		}
+	}
+	return Sample{}, Sample{}, false
+}
+
+func isChange(before, after Sample) bool {
+	resource, config := after.Resource, after.Config()
+	if len(resource.Validate(config)) > 0 {
+		return false
+	}
+	prior := cty.UnknownAsNull(resource.Plan(before.Config(), cty.NullVal(config.Type())))
+	planned := resource.Plan(config, prior)
+	return len(resource.CheckModel(nil, resource.Document(planned))) == 0 && len(resource.Diff(prior, planned)) > 0
+}
+
+// other picks a value that differs from an argument's present one, which may be nil.
+func other(f fields.Field, names []string, present any) any {
+	for i := range names {
+		if value, listed := file().Object("others")[strings.Join(names[i:], ".")]; listed {
+			return value
+		}
+	}
+	switch present := present.(type) {
+	case bool:
+		return !present
+	case json.Number:
+		return json.Number(strconv.FormatFloat(must(present.Float64())+1, 'f', -1, 64))
+	case string:
+		return present + "2"
+	case []any:
+		members := slices.Clone(present)
+		for i, member := range members {
+			members[i] = member.(string) + "2"
+		}
+		return members
+	}
+	if f.Kind == fields.Bool {
+		return f.Default != cty.True
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package fields_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/google/go-cmp/cmp"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/fields/fieldstest"
+	"github.com/azscale/azscale/internal/lifecycle"
+)
+
+// ranked has the one spelling that azurerm 4.x, and so the shared samples, cannot have.
+func ranked() fieldstest.Sample {
+	return flexible("mix").With("sku_profile", object{
+		"allocation_strategy":  "Prioritized",
+		"virtual_machine_size": []object{{"name": "Standard_D2s_v5", "rank": 1}, {"name": "Standard_D2as_v5", "rank": 2}},
+	})
+}
+
+func TestSamplesSetEveryArgument(t *testing.T) {
+	for _, resource := range fields.ScaleSets {
+		samples := append(fieldstest.Samples(resource), ranked())
+		for path, f := range resource.Walk() {
+			name := strings.Join(path, ".")
+			sets := func(s fieldstest.Sample) bool { return s.Resource.Name == resource.Name && s.Get(name) != nil }
+			if !f.Local && f.Mode != fields.ReadOnly && !slices.ContainsFunc(samples, sets) {
+				t.Errorf("no sample of %s sets %s", resource.Name, name)
+			}
+			if f.Description == "" {
+				t.Errorf("%s.%s has no description", resource.Name, name)
+			}
+		}
+	}
+}
+
+// Azure's own types drop any field that they do not know and refuse one of the wrong type. As the
+// samples set every argument, a document that survives them proves every path.
+func TestPathsAreAzures(t *testing.T) {
+	check := func(t *testing.T, sample fieldstest.Sample) {
+		sent := create(t, sample).stored
+		var typed armcompute.VirtualMachineScaleSet
+		if err := json.Unmarshal(encode(t, sent), &typed); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(sent, parse(t, string(encode(t, typed)))); diff != "" {
+			t.Errorf("armcompute does not keep the document:\n%s", diff)
+		}
+	}
+	eachSample(t, check)
+	check(t, ranked())
+}
+
+func TestExportedAttributesAreAzures(t *testing.T) {
+	doc := parse(t, string(encode(t, armcompute.VirtualMachineScaleSet{
+		SKU:        &armcompute.SKU{Capacity: new(int64(7))},
+		Properties: &armcompute.VirtualMachineScaleSetProperties{UniqueID: new("unique")},
+		Identity: &armcompute.VirtualMachineScaleSetIdentity{
+			Type: new(armcompute.ResourceIdentityTypeSystemAssigned), PrincipalID: new("principal"), TenantID: new("tenant"),
+		},
+	})))
+	state := fields.LinuxScaleSet.Import(doc)
+	identity := state.GetAttr("identity").Index(cty.Zero)
+	equal(t, "unique_id", fields.Text(state, "unique_id"), "unique")
+	equal(t, "current_instances", fields.Text(state, "current_instances"), "7")
+	equal(t, "principal_id", fields.Text(identity, "principal_id"), "principal")
+	equal(t, "tenant_id", fields.Text(identity, "tenant_id"), "tenant")
+}
+
+func TestCreatedSetHasEmptyPlan(t *testing.T) {
+	eachSample(t, func(t *testing.T, sample fieldstest.Sample) {
+		s := create(t, sample)
+		if !s.state.IsWhollyKnown() {
+			t.Error("the state has unknown values")
+		}
+		s.requireEmptyPlan(sample)
+	})
+}
+
+func TestImportedSetNeedsNoWrite(t *testing.T) {
+	eachSample(t, func(t *testing.T, sample fieldstest.Sample) {
+		s := create(t, sample)
+		equal(t, "mismatch", s.resource.Mismatch(s.get()), "")
+		s.state = s.resource.Import(s.get())
+		s.state, _ = s.resource.Assume(s.state, s.plan(sample))
+		equal(t, "changes", names(s.changes(sample)), "")
+	})
+}
+
+func TestNoArgumentIsIgnored(t *testing.T) {
+	for _, resource := range fields.ScaleSets {
+		edits, _ := fieldstest.Edits(resource)
+		for _, edit := range edits {
+			t.Run(edit.Before.Name()+"/"+edit.Name, func(t *testing.T) {
+				s := create(t, edit.Before)
+				before, changes := s.stored.Clone(), s.changes(edit.After)
+				if len(changes.With(fields.Replace)) > 0 {
+					s = create(t, edit.After)
+				} else {
+					s.apply(edit.After)
+				}
+				s.requireEmptyPlan(edit.After)
+				if strings.HasPrefix(edit.Name, "change") && reflect.DeepEqual(before, s.stored) {
+					t.Error("nothing changed in Azure")
+				}
+			})
+		}
+	}
+}
+
+// Terraform validates and plans before it knows the values that come from other resources.
+func TestUnknownValuesPass(t *testing.T) {
+	eachSample(t, func(t *testing.T, sample fieldstest.Sample) {
+		resource, config, prior := sample.Resource, sample.Config(), create(t, sample).state
+		for path, f := range resource.Walk() {
+			if f.Local || sample.Get(strings.Join(path, ".")) == nil {
+				continue
+			}
+			unsure := forget(config, path)
+			planned := resource.Plan(unsure, prior)
+			problems := append(resource.Validate(unsure), resource.CheckModel(nil, resource.Document(planned))...)
+			if len(problems) > 0 {
+				t.Errorf("with %v unknown: %s %s", path, problems[0].Argument, problems[0].Rule)
+			}
+			if f.Mode != fields.Sticky && len(resource.Diff(prior, planned)) == 0 {
+				t.Errorf("with %v unknown, the plan announces no change", path)
+			}
+		}
+	})
+}
+
+// forget makes an argument or block unknown wherever it occurs.
+func forget(value cty.Value, path []string) cty.Value {
+	inner := value.GetAttr(path[0])
+	if len(path) == 1 {
+		return fields.With(value, path[0], cty.UnknownVal(inner.Type()))
+	}
+	blocks := inner.AsValueSlice()
+	for i, block := range blocks {
+		blocks[i] = forget(block, path[1:])
+	}
+	return fields.With(value, path[0], lifecycle.Collection(inner.Type(), blocks))
+}
