@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"github.com/azscale/azscale/internal/sandbox/aks"
 	"github.com/azscale/azscale/internal/sandbox/arm"
 	"github.com/azscale/azscale/internal/sandbox/compute"
 	"github.com/azscale/azscale/internal/sandbox/standin"
@@ -8,6 +9,6 @@ import (
 
 // registerProviders plugs in every resource provider that the sandbox has.
 func registerProviders(cloud *arm.Cloud) {
-	compute.Register(cloud)
+	aks.Register(cloud, compute.Register(cloud))
 	standin.Register(cloud)
 }

@@ -18,6 +18,7 @@ const (
 	Policy             Kind = "policy"
 	BlockedDrain       Kind = "blocked-drain"
 	FailedPoolCreation Kind = "failed-pool-creation"
+	BusyCluster        Kind = "busy-cluster"
 	Throttle           Kind = "throttle"
 	Conflict           Kind = "conflict"
 	ServerError        Kind = "server-error"
@@ -63,10 +64,11 @@ func Kinds() []Description {
 		{SlowBoot, Span, "applications take this much longer to serve after a boot", ""},
 		{FailingExtension, Text, "an extension fails when TEXT is its name or type, or occurs in its settings", ""},
 		{AllocationFailure, Text, "there is no hardware for new or resized instances of the size TEXT", ""},
-		{Autoscaler, Count, "an autoscaler takes each set to COUNT instances, once", ""},
+		{Autoscaler, Count, "an autoscaler takes each set, and each autoscaled pool within its bounds, to COUNT instances, once", ""},
 		{Policy, None, "a policy adds an extension, an identity and a tag to each set", ""},
 		{BlockedDrain, Pool, "a disruption budget keeps nodes from draining", ""},
 		{FailedPoolCreation, Pool, "creating a node pool fails", ""},
+		{BusyCluster, None, "AKS runs an operation of its own, so writes to a cluster and its pools get 409", ""},
 		{Throttle, Times, "requests are answered with 429 and Retry-After", "429"},
 		{Conflict, Times, "writes are answered with 409 Conflict", "409"},
 		{ServerError, Times, "requests are answered with 500", "500"},

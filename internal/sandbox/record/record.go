@@ -20,9 +20,10 @@ type Record struct {
 	Faults   []string        `json:"faults"`
 	Switches map[string]bool `json:"switches"`
 	Traffic
-	// ScaleSets and Pools are in order of creation and include deleted ones.
+	// ScaleSets, Pools and Clusters are in order of creation and include deleted ones.
 	ScaleSets []ScaleSet `json:"scale_sets"`
 	Pools     []Pool     `json:"pools"`
+	Clusters  []Cluster  `json:"clusters"`
 	// Unmodelled lists the resource types that were only stored and echoed.
 	Unmodelled []string `json:"unmodelled"`
 	// Log holds the latest requests, oldest first. Requests counts all of them.
@@ -60,20 +61,6 @@ type Request struct {
 	Code string `json:"code,omitempty"`
 	// Dropped means that the answer never reached the client.
 	Dropped bool `json:"dropped,omitempty"`
-}
-
-// Pool is what happened to an AKS node pool. Its nodes are the instances of its
-// scale set, and a node serves while it is ready.
-type Pool struct {
-	ID      string `json:"id"`
-	Name    string `json:"name"`
-	Cluster string `json:"cluster"`
-	// ScaleSet is the resource ID of the pool's scale set.
-	ScaleSet string    `json:"scale_set"`
-	Created  time.Time `json:"created"`
-	Deleted  time.Time `json:"deleted,omitzero"`
-	Availability
-	Traffic
 }
 
 // Digest stands for a secret in the record. The empty secret has the empty

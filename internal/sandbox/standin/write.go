@@ -120,5 +120,5 @@ func CompleteIdentity(doc arm.Doc) {
 
 func principals(resourceID string) arm.Doc {
 	id := strings.ToLower(resourceID)
-	return arm.Doc{"principalId": arm.GUIDOf("principal" + id), "clientId": arm.GUIDOf("client" + id)}
+	return arm.Doc{"principalId": arm.GUIDOf(id + "/principal"), "clientId": arm.GUIDOf(id + "/client")}
 }

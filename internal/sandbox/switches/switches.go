@@ -34,6 +34,9 @@ const (
 	ShortPages               Name = "short-pages"
 	ADFSLogin                Name = "adfs-login"
 	PoolDeleteDrains         Name = "pool-delete-drains"
+	PoolCountIsLive          Name = "pool-count-is-live"
+	AutoscaledCountIgnored   Name = "autoscaled-count-ignored"
+	DefaultSurgeReported     Name = "default-surge-reported"
 )
 
 // Description explains a switch by what happens when it is on.
@@ -66,6 +69,9 @@ func All() []Description {
 		{ShortPages, false, "lists come three items to a page, after an empty first page"},
 		{ADFSLogin, false, "the metadata names a login endpoint ending in /adfs to every client, not only to az"},
 		{PoolDeleteDrains, true, "deleting a node pool drains its nodes first"},
+		{PoolCountIsLive, true, "a busy or failed pool reports the nodes that it has, not the count that was asked for"},
+		{AutoscaledCountIgnored, true, "the count in an update of an autoscaled pool is ignored"},
+		{DefaultSurgeReported, false, "a pool made without upgrade settings reports maxSurge 10%, which azurerm plans to remove"},
 	}
 }
 

@@ -1,0 +1,251 @@
+package aks
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/sandbox/arm"
+	"github.com/azscale/azscale/internal/sandbox/standin"
+)
+
+var clusterName = regexp.MustCompile(`^[A-Za-z0-9]([-\w]{0,61}[A-Za-z0-9])?$`)
+
+func (p *provider) listClusters(r *arm.Request) (*arm.Response, error) {
+	return arm.Page(r, arm.List[*cluster](p.cloud, r.Scope()),
+		func(c *cluster) string { return c.id }, func(c *cluster) arm.Doc { return c.document(r.APIVersion()) })
+}
+
+func getCluster(c *cluster, r *arm.Request) (*arm.Response, error) {
+	return arm.OK(c.document(r.APIVersion())), nil
+}
+
+// listCredentials gives none, as there is no Kubernetes API to use them on.
+func listCredentials(*cluster, *arm.Request) (*arm.Response, error) {
+	return arm.OK(arm.Doc{"kubeconfigs": []any{}}), nil
+}
+
+func (p *provider) deleteCluster(r *arm.Request) (*arm.Response, error) {
+	c, exists := p.findCluster(r)
+	if !exists {
+		return arm.Reply(http.StatusNoContent, nil), nil
+	}
+	if err := r.CheckPreconditions(true, c.etag); err != nil {
+		return nil, err
+	}
+	if c.state != deleting {
+		c.destroy()
+	}
+	return r.Accepted(c.operation), nil
+}
+
+func tagCluster(c *cluster, r *arm.Request) (*arm.Response, error) {
+	if err := cmp.Or(r.CheckPreconditions(true, c.etag), c.checkAllIdle(), arm.CheckTags(r.Body)); err != nil {
+		return nil, err
+	}
+	if r.Body.Has("tags") {
+		c.doc["tags"] = r.Body["tags"]
+	}
+	op := c.reconcile(updating, poolUpdate, nil)
+	return r.Started(http.StatusOK, c.document(r.APIVersion()), op), nil
+}
+
+func (p *provider) putCluster(r *arm.Request) (*arm.Response, error) {
+	profiles, err := readProfiles(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	if c, exists := p.findCluster(r); exists {
+		return c.update(r, profiles)
+	}
+	return p.createCluster(r, profiles)
+}
+
+// profile is a pool as a cluster's PUT describes it.
+type profile struct {
+	name string
+	sent arm.Doc
+}
+
+// readProfiles checks a cluster's PUT and returns the pools in it.
+func readProfiles(body arm.Doc) ([]profile, error) {
+	if body.Doc("properties") == nil {
+		return nil, invalid("properties", "Required parameter properties is missing or not an object.")
+	}
+	if wanted := body.Get("properties.kubernetesVersion"); wanted != nil && wanted != "" {
+		if _, ok := version(wanted); !ok {
+			return nil, invalid("properties.kubernetesVersion", "The Kubernetes version %.100s is invalid.", arm.Canonical(wanted))
+		}
+	}
+	var profiles []profile
+	docs := body.Docs("properties.agentPoolProfiles")
+	if len(docs) > maxPools {
+		return nil, tooManyPools()
+	}
+	for _, doc := range docs {
+		name := doc.String("name")
+		if slices.ContainsFunc(profiles, func(other profile) bool { return strings.EqualFold(other.name, name) }) {
+			return nil, invalid("properties.agentPoolProfiles", "The agent pool name '%s' is used twice.", name)
+		}
+		sent, err := readPool(doc)
+		if err != nil {
+			return nil, err
+		}
+		profiles = append(profiles, profile{name, sent})
+	}
+	return profiles, arm.CheckTags(body)
+}
+
+func (p *provider) createCluster(r *arm.Request, profiles []profile) (*arm.Response, error) {
+	name := r.Param("cluster")
+	c := &cluster{
+		provider: p, id: r.Group.ResourceID(clusterType, name), name: name,
+		location: arm.Location(r.Body.String("location")), subscription: r.Group.Subscription,
+	}
+	c.doc = c.newDocument(r.Group).Merge(sentCluster(r.Body))
+	c.complete()
+	switch {
+	case c.location == "":
+		return nil, arm.LocationRequired()
+	case !clusterName.MatchString(name):
+		return nil, invalid("resourceName", "The cluster name '%s' must be up to 63 letters, digits, hyphens and underscores.", name)
+	case strings.Contains(c.nodeGroupName(), "/") || c.nodeGroupName() == "" || p.cloud.Group(c.subscription, c.nodeGroupName()) != nil:
+		return nil, invalid("properties.nodeResourceGroup", "The node resource group '%s' is invalid or exists already.", c.nodeGroupName())
+	}
+	if err := r.CheckPreconditions(false, ""); err != nil {
+		return nil, err
+	}
+	all := make([]arm.Doc, len(profiles))
+	for i, profile := range profiles {
+		if i == 0 {
+			profile.sent.Default("mode", "System")
+		}
+		all[i] = c.newSettings(profile.sent)
+		if err := checkPool(profile.name, all[i], c.version()); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(all, isSystem) {
+		return nil, refusal(http.StatusBadRequest, "MustDefineAtLeastOneSystemPool", "A cluster must define at least one system pool.")
+	}
+
+	p.clusters = append(p.clusters, c)
+	p.cloud.Store(c.id, c)
+	changes := map[*pool]arm.Doc{}
+	for i, profile := range profiles {
+		changes[c.addPool(profile.name, all[i])] = all[i]
+	}
+	op := c.reconcile(creating, clusterCreation, changes)
+	return r.Started(http.StatusCreated, c.document(r.APIVersion()), op), nil
+}
+
+// update changes the pools that are listed. It neither adds nor removes one.
+func (c *cluster) update(r *arm.Request, profiles []profile) (*arm.Response, error) {
+	if err := cmp.Or(r.CheckPreconditions(true, c.etag), c.checkAllIdle()); err != nil {
+		return nil, err
+	}
+	sent := sentCluster(r.Body)
+	for _, path := range []string{"location", "properties.dnsPrefix", "properties.nodeResourceGroup"} {
+		if sent.Has(path) && essence(sent.Get(path)) != essence(c.doc.Get(path)) {
+			return nil, fixed(path)
+		}
+	}
+	controlPlane := resolveVersion(cmp.Or(sent.String("properties.kubernetesVersion"), c.version()), c.version())
+	if compareVersions(controlPlane, c.version()) < 0 {
+		return nil, notAllowed("Kubernetes cannot be downgraded from %s to %s.", c.version(), controlPlane)
+	}
+	changes, err := c.changesTo(profiles, controlPlane)
+	if err != nil {
+		return nil, err
+	}
+
+	state := updating
+	if controlPlane != c.version() {
+		state = upgrading
+	}
+	for _, whole := range []string{"tags", "identity", "properties.addonProfiles"} {
+		if sent.Has(whole) {
+			c.doc.Delete(whole)
+		}
+	}
+	c.doc = c.doc.Merge(sent)
+	c.complete()
+	op := c.reconcile(state, clusterUpdate, changes)
+	return r.Started(http.StatusOK, c.document(r.APIVersion()), op), nil
+}
+
+func (c *cluster) changesTo(profiles []profile, controlPlane string) (map[*pool]arm.Doc, error) {
+	changes := map[*pool]arm.Doc{}
+	for _, profile := range profiles {
+		pool := c.pool(profile.name)
+		if pool == nil {
+			return nil, refusal(http.StatusBadRequest, "BadRequest", "The new agent pool '%s' cannot be added through the managed cluster. Use the agent pool operations.", profile.name)
+		}
+		if pool.doomed {
+			continue
+		}
+		settings, err := pool.updatedSettings(profile.sent, controlPlane)
+		if err == nil {
+			err = checkPool(pool.name, settings, controlPlane)
+		}
+		if err != nil {
+			return nil, err
+		}
+		changes[pool] = settings
+	}
+	return changes, c.checkSystemPoolRemains(changes)
+}
+
+// sentCluster returns a PUT's body without pools, secrets, and what is unset or read-only.
+func sentCluster(body arm.Doc) arm.Doc {
+	sent := arm.Doc{}.Merge(body)
+	sent.Delete("id", "name", "type", "eTag", "systemData")
+	sent.Doc("properties").Delete("agentPoolProfiles", "provisioningState", "currentKubernetesVersion", "powerState",
+		"fqdn", "servicePrincipalProfile.secret", "windowsProfile.adminPassword", "aadProfile.serverAppSecret")
+	for _, path := range []string{"properties.kubernetesVersion", "properties.nodeResourceGroup", "properties.networkProfile.networkPlugin"} {
+		if sent.Get(path) == "" {
+			sent.Delete(path)
+		}
+	}
+	if sent.Has("location") {
+		sent["location"] = arm.Location(sent.String("location"))
+	}
+	return sent
+}
+
+// newDocument holds the defaults of a new cluster.
+func (c *cluster) newDocument(group *arm.Group) arm.Doc {
+	return arm.Doc{
+		"id": c.id, "name": c.name, "type": namespace + "/ManagedClusters", "sku": arm.Doc{"name": "Base", "tier": "Free"},
+		"properties": arm.Doc{
+			"kubernetesVersion": defaultVersion, "nodeResourceGroup": "MC_" + group.Name + "_" + c.name + "_" + c.location,
+			"powerState": arm.Doc{"code": "Running"}, "enableRBAC": true, "maxAgentPools": maxPools, "supportPlan": "KubernetesOfficial",
+			"servicePrincipalProfile": arm.Doc{"clientId": "msi"}, "oidcIssuerProfile": arm.Doc{"enabled": false},
+			"networkProfile": arm.Doc{
+				"loadBalancerSku": "standard", "outboundType": "loadBalancer", "ipFamilies": []any{"IPv4"},
+				"serviceCidr": "10.0.0.0/16", "serviceCidrs": []any{"10.0.0.0/16"}, "dnsServiceIP": "10.0.0.10",
+			},
+		},
+	}
+}
+
+// complete derives the values that follow from others.
+func (c *cluster) complete() {
+	properties := c.doc.Doc("properties")
+	properties["currentKubernetesVersion"] = resolveVersion(properties.String("kubernetesVersion"), c.version())
+	properties["fqdn"] = cmp.Or(properties.String("dnsPrefix"), c.name) + ".hcp." + c.location + "." + arm.StorageSuffix
+	if !properties.Has("networkProfile.networkPlugin") {
+		properties.Set("networkProfile.networkPlugin", "azure")
+		properties.Set("networkProfile.networkPluginMode", "overlay")
+	}
+	standin.CompleteIdentity(c.doc)
+	if c.doc.Has("identity") {
+		kubelet := "/subscriptions/" + c.subscription + "/resourceGroups/" + c.nodeGroupName() +
+			"/providers/Microsoft.ManagedIdentity/userAssignedIdentities/" + c.name + "-agentpool"
+		properties.Default("identityProfile.kubeletidentity", arm.Doc{
+			"resourceId": kubelet, "clientId": arm.GUIDOf("client" + kubelet), "objectId": arm.GUIDOf("principal" + kubelet),
+		})
+	}
+}
