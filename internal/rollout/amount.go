@@ -30,6 +30,14 @@ func (a Amount) Of(size int) int {
 	return a.Value
 }
 
+// RoundedUp is like [Amount.Of], but rounds up.
+func (a Amount) RoundedUp(size int) int {
+	if a.Percent {
+		return (size*a.Value + 99) / 100
+	}
+	return a.Value
+}
+
 func (a Amount) String() string {
 	if a.Percent {
 		return strconv.Itoa(a.Value) + "%"

@@ -20,6 +20,12 @@ type Change struct {
 	Exempt []string
 }
 
+// isOlder reports whether Azure's stamps show that an instance was there before the model was written.
+func (c Change) isOlder(instance Instance) bool {
+	earlier := func(stamp time.Time) bool { return !stamp.IsZero() && stamp.Before(c.Written) }
+	return earlier(instance.Created) || earlier(instance.DiskTime)
+}
+
 // Reason says why an instance does not get all of a change.
 type Reason string
 
@@ -27,6 +33,8 @@ type Reason string
 const (
 	RolloutOff    Reason = "the rollout is switched off"
 	IsProtected   Reason = "protected from scale set actions"
+	IsPinned      Reason = "protected from scale-in, so it cannot be replaced"
+	KeepsDisk     Reason = "max_unavailable is 0, and replacing it would cost its disks, which the reimage setting forbids"
 	IsStopped     Reason = "stopped"
 	KeepsOwnImage Reason = "an upgrade would replace the OS disk, which the reimage setting forbids"
 	NotReimaged   Reason = "the change needs a reimage, which the reimage setting forbids"
@@ -36,6 +44,8 @@ const (
 type Task struct {
 	// Work is what the instance goes through; zero when it is not touched.
 	Work Need
+	// Replace is true when a new instance takes its place instead.
+	Replace bool
 	// Left is set when the instance ends up without all of the change, whether or not it is touched.
 	Left Reason
 }
@@ -76,6 +86,12 @@ func (c indexedChange) taskFor(instance Instance, policy Policy) Task {
 		return Task{Left: IsProtected}
 	case instance.Condition == Stopped:
 		return Task{Left: IsStopped}
+	case policy.Surges(c.Needs) && instance.Pinned:
+		return Task{Left: IsPinned}
+	case policy.Surges(c.Needs):
+		return Task{Replace: true}
+	case policy.NoneUnavailable:
+		return Task{Left: KeepsDisk}
 	case policy.Reimage != ReimageNever || !work.LosesDisk():
 		return Task{Work: work}
 	case work.Has(NewImage):
@@ -93,7 +109,9 @@ type Forecast struct {
 	Total int
 	// InPlace, Restarted and Wiped have no instance in common: Wiped ones restart too.
 	InPlace, Restarted, Wiped []string
-	Left                      map[Reason][]string
+	// Replaced are deleted by a surge, once new instances have proved healthy.
+	Replaced []string
+	Left     map[Reason][]string
 }
 
 // Forecast says what a rollout that meets no failure does to the fleet.
@@ -103,6 +121,8 @@ func (c Change) Forecast(fleet Fleet, policy Policy) Forecast {
 	for _, instance := range fleet.Instances {
 		task := change.taskFor(instance, policy)
 		switch {
+		case task.Replace:
+			forecast.Replaced = append(forecast.Replaced, instance.ID)
 		case task.Work.LosesDisk():
 			forecast.Wiped = append(forecast.Wiped, instance.ID)
 		case task.Work.Interrupts():
@@ -117,8 +137,10 @@ func (c Change) Forecast(fleet Fleet, policy Policy) Forecast {
 	return forecast
 }
 
-// Touched counts the instances that are upgraded.
-func (f Forecast) Touched() int { return len(f.InPlace) + len(f.Restarted) + len(f.Wiped) }
+// Touched counts the instances that are upgraded or replaced.
+func (f Forecast) Touched() int {
+	return len(f.InPlace) + len(f.Restarted) + len(f.Wiped) + len(f.Replaced)
+}
 
 // Stale counts the instances that end up without all of the change.
 func (f Forecast) Stale() int {

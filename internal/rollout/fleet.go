@@ -35,12 +35,16 @@ type Instance struct {
 	// Detail is Azure's own account of a condition other than Healthy.
 	Detail    string
 	Protected bool
+	// Pinned is protected from scale-in, so that it may be upgraded but not replaced.
+	Pinned bool
 	// Stale is true when the instance is behind the set's model.
 	Stale bool
 	// Cost is what an upgrade alone does to the instance, given how far behind it is: Restart, NewImage or neither.
 	Cost Need
 	// DiskTime and HealthTime are Azure's stamps on the OS disk and the health report, zero when it gives none.
 	DiskTime, HealthTime time.Time
+	// Created is when Azure made the instance, zero when it does not say.
+	Created time.Time
 }
 
 // Fleet is one look at a set's instances. Those that are being deleted are left out.
@@ -48,6 +52,8 @@ type Fleet struct {
 	Instances []Instance
 	// Capacity is the number of instances that the set is meant to have. Only a surge must be told it.
 	Capacity int
+	// Leaving counts the instances that are being deleted.
+	Leaving int
 	// Time is Azure's clock at the look, zero when unknown. It is only compared with Azure's own stamps.
 	Time time.Time
 }

@@ -1,8 +1,6 @@
 package rollout
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -33,34 +31,21 @@ func (r *Rollout) applyGate() {
 	}
 	proved := r.some(isDone)
 	for _, m := range r.members {
-		switch {
-		case m.phase != Proving || m.Condition == Healthy:
-		case m.trials > maxTrials:
-			r.reject(m, fmt.Sprintf("became healthy %d times but did not stay so (%s)", maxTrials, m.describe()), proved)
-		case !r.now.Before(m.deadline):
-			r.reject(m, fmt.Sprintf("not healthy within %s (%s)", r.policy.HealthyDeadline, m.describe()), proved)
+		if cause := m.outOfChances(r.now, r.policy); cause != "" {
+			r.reject(m, cause, proved)
 		}
 	}
 }
 
 func (r *Rollout) timeHealth(m *member) {
 	m.seenUnhealthy = m.seenUnhealthy || m.Condition == Unhealthy
-	if m.Condition != Healthy {
-		m.healthySince = time.Time{}
-		return
-	}
-	if r.reportMayLinger(m) {
+	if m.Condition == Healthy && r.reportMayLinger(m) {
 		if r.now.Before(m.deadline) {
 			return
 		}
 		r.healthStampsStuck = true
 	}
-	if m.healthySince.IsZero() {
-		m.healthySince = r.now
-	}
-	if r.now.Sub(m.healthySince) >= r.policy.MinHealthyTime {
-		m.phase = Done
-	}
+	m.timeHealth(r.now, r.policy)
 }
 
 // reportMayLinger reports whether "healthy" may still be the word from before the instance went down.
@@ -117,10 +102,5 @@ func (r *Rollout) watchForDeadEnd() {
 
 // fail stops the rollout, if there is a culprit.
 func (r *Rollout) fail(kind FailureKind, culprits ...*member) {
-	for _, m := range culprits {
-		if r.failure == nil {
-			r.failure = &Failure{Kind: kind}
-		}
-		r.failure.Culprits = append(r.failure.Culprits, Culprit{ID: m.ID, Cause: cmp.Or(m.cause, m.describe())})
-	}
+	r.failure = r.failure.blaming(kind, culprits)
 }

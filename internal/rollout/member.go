@@ -1,6 +1,10 @@
 package rollout
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"time"
+)
 
 // Phase is where an instance stands in a rollout.
 type Phase string
@@ -21,6 +25,8 @@ const (
 	// StillDown was tried and is not healthy, through no apparent fault of the change. It goes back to
 	// Proving if it has the change and recovers.
 	StillDown Phase = "still down"
+	// Retiring is being deleted by a surge.
+	Retiring Phase = "retiring"
 	// Broken failed the gate, which ends the rollout.
 	Broken Phase = "broken"
 )
@@ -49,8 +55,8 @@ type member struct {
 	missing bool
 	// seenStale was behind the model at some look.
 	seenStale bool
-	// busySince is zero unless it is Busy. calmSince is its first look since it last was.
-	busySince, calmSince time.Time
+	// busySince and servingSince are zero unless it is so.
+	busySince, servingSince time.Time
 	// lastBusy is Azure's time at the latest look that found it Busy.
 	lastBusy time.Time
 
@@ -64,6 +70,8 @@ type member struct {
 	operation operationState
 	result    Result
 	attempts  int
+	// retiring is named by a surge's pending deletion.
+	retiring bool
 	// touched says that Azure accepted any action, and reimages counts the reimages that it accepted.
 	touched  bool
 	reimages int
@@ -90,6 +98,8 @@ func (m *member) onOurTrial() bool { return m.ours && m.onTrial() }
 
 func isWaiting(m *member) bool { return m.phase == Waiting }
 
+func isProving(m *member) bool { return m.phase == Proving }
+
 func isDone(m *member) bool { return m.phase == Done }
 
 func isStillDown(m *member) bool { return m.phase == StillDown }
@@ -98,14 +108,22 @@ func (m *member) see(instance Instance, now, azureTime time.Time) {
 	if instance.Condition == Busy {
 		m.lastBusy = azureTime
 	}
-	switch {
-	case instance.Condition == Busy && m.busySince.IsZero():
-		m.busySince, m.calmSince = now, time.Time{}
-	case instance.Condition != Busy && m.calmSince.IsZero():
-		m.busySince, m.calmSince = time.Time{}, now
-	}
+	m.busySince = since(m.busySince, instance.Condition == Busy, now)
+	m.servingSince = since(m.servingSince, instance.Condition.Serving(), now)
 	m.seenStale = m.seenStale || instance.Stale
 	m.Instance, m.missing = instance, false
+}
+
+// since keeps the time at which something last became true.
+func since(previous time.Time, holds bool, now time.Time) time.Time {
+	switch {
+	case !holds:
+		return time.Time{}
+	case previous.IsZero():
+		return now
+	default:
+		return previous
+	}
 }
 
 func (m *member) begin(phase Phase) {
@@ -118,10 +136,52 @@ func (m *member) prove(deadline time.Time) {
 	m.trials++
 }
 
+// timeHealth passes a member that has been healthy for long enough.
+func (m *member) timeHealth(now time.Time, policy Policy) {
+	m.healthySince = since(m.healthySince, m.Condition == Healthy, now)
+	if m.Condition == Healthy && now.Sub(m.healthySince) >= policy.MinHealthyTime {
+		m.phase = Done
+	}
+}
+
+// outOfChances says why a member has failed its trial, or is empty if it has not.
+func (m *member) outOfChances(now time.Time, policy Policy) string {
+	switch {
+	case m.phase != Proving || m.Condition == Healthy:
+		return ""
+	case m.trials > maxTrials:
+		return fmt.Sprintf("became healthy %d times but did not stay so (%s)", maxTrials, m.describe())
+	case !now.Before(m.deadline):
+		return fmt.Sprintf("not healthy within %s (%s)", policy.HealthyDeadline, m.describe())
+	default:
+		return ""
+	}
+}
+
 // describe words the instance's condition for an error message.
 func (m *member) describe() string {
 	if m.Detail == "" {
 		return string(m.Condition)
 	}
 	return string(m.Condition) + ": " + m.Detail
+}
+
+type members []*member
+
+func (all members) filter(matches func(*member) bool) []*member {
+	return slices.DeleteFunc(slices.Clone(all), func(m *member) bool { return !matches(m) })
+}
+
+func (all members) some(matches func(*member) bool) bool {
+	return slices.ContainsFunc(all, matches)
+}
+
+func (all members) count(matches func(*member) bool) int {
+	count := 0
+	for _, m := range all {
+		if matches(m) {
+			count++
+		}
+	}
+	return count
 }

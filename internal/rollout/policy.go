@@ -32,7 +32,11 @@ const (
 type Policy struct {
 	Enabled bool
 	// MaxUnavailable is the budget. Zero stands for the default, which [Policy.For] picks.
-	MaxUnavailable  Amount
+	MaxUnavailable Amount
+	// NoneUnavailable stands for max_unavailable = "0": no instance is changed in place.
+	NoneUnavailable bool
+	// MaxSurge is how many instances a [Surge] may add.
+	MaxSurge        Amount
 	Canary          int
 	MinHealthyTime  time.Duration
 	HealthyDeadline time.Duration
@@ -72,9 +76,7 @@ func (p *Policy) parse(name, text string) error {
 		p.Enabled = choice == "true"
 	case "max_unavailable":
 		p.MaxUnavailable, err = ParseAmount(text)
-		if err == nil && p.MaxUnavailable.Value == 0 {
-			err = fmt.Errorf("must be above zero, not %q: without surge, no instance can be changed unless one may be taken down", text)
-		}
+		p.NoneUnavailable = p.MaxUnavailable.Value == 0
 	case "max_surge":
 		var surge Amount
 		if surge, err = ParseAmount(text); err == nil && surge.Value != 0 {
@@ -102,6 +104,12 @@ func (p *Policy) parse(name, text string) error {
 func (p Policy) Validate() error {
 	if p.MinHealthyTime > p.HealthyDeadline {
 		return fmt.Errorf("min_healthy_time (%s) must not be longer than healthy_deadline (%s)", p.MinHealthyTime, p.HealthyDeadline)
+	}
+	if p.NoneUnavailable && p.MaxSurge.Value == 0 {
+		return errors.New("max_unavailable must be above zero unless max_surge is: no instance can be changed unless one may be taken down or added")
+	}
+	if p.MaxSurge.Value > 0 && p.Reimage == ReimageNever {
+		return errors.New(`max_surge must be "0" with reimage = "never": a surge deletes instances, and their disks with them`)
 	}
 	return nil
 }
@@ -141,7 +149,15 @@ func (p Policy) Widen(needs Need) Need {
 
 // Delivers reports whether the policy lets instances go through all of needs.
 func (p Policy) Delivers(needs Need) bool {
-	return needs == 0 || (p.Enabled && (p.Reimage != ReimageNever || !needs.LosesDisk()))
+	mustKeepDisks := p.Reimage == ReimageNever && (needs.LosesDisk() || p.NoneUnavailable)
+	return needs == 0 || (p.Enabled && !mustKeepDisks)
+}
+
+// Surges reports whether instances get a change by being replaced. One that they can take while they
+// serve is not worth their names and data disks, unless none may be put at risk.
+func (p Policy) Surges(needs Need) bool {
+	return p.Enabled && p.MaxSurge.Value > 0 && p.Reimage != ReimageNever && needs != 0 &&
+		(needs.Interrupts() || p.NoneUnavailable)
 }
 
 func durationFrom(text string, least time.Duration) (time.Duration, error) {

@@ -64,8 +64,8 @@ func (d *draft) drawEvents(least, most int, verbs ...string) {
 	for range d.number(least, most) {
 		at, verb := 10*d.number(0, 90), d.oneOf(verbs...)
 		switch verb {
-		case "kill":
-			d.say("at %ds kill %s", at, d.oneOf("0", "30", "100", "900"))
+		case "kill", "throttle":
+			d.say("at %ds %s %s", at, verb, d.oneOf("0", "30", "100", "900"))
 		case "scale-out", "refuse", "preempt":
 			d.say("at %ds %s %d", at, verb, d.number(1, 3))
 		default:
@@ -121,6 +121,45 @@ func TestThePromisesHoldWhateverHappens(t *testing.T) {
 		}
 		d.drawTraits(5, traits...)
 		d.drawEvents(0, 6, verbs...)
+		d.check()
+	})
+}
+
+func drawSurge(t *rapid.T) *draft {
+	d := drawRollout(t)
+	d.say("max_unavailable 0")
+	d.say("max_surge %s", d.oneOf("1", "3", "25%", "100%", "20"))
+	return d
+}
+
+func TestASurgeKeepsItsCapacityAndResumes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := drawSurge(t)
+		d.drawTraits(3, "ailing", "unreported", "protected", "pinned", "stopped")
+		d.drawEvents(0, 3, "kill", "kill", "miss", "preempt")
+		d.check()
+	})
+}
+
+func TestABadSurgeCostsNoServingInstance(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := drawSurge(t)
+		d.say("which %s", d.oneOf(effects...))
+		d.drawTraits(2, traits...)
+		d.drawEvents(0, 3, "kill", "miss", "preempt", "throttle")
+		d.check()
+	})
+}
+
+func TestASurgeKeepsItsPromisesWhateverHappens(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := drawSurge(t)
+		if effect := d.oneOf(append([]string{"", "", ""}, effects...)...); effect != "" {
+			d.say("which %s", effect)
+		}
+		d.say("quota %d", d.number(0, 1)*(d.instances+d.number(0, 2)))
+		d.drawTraits(4, traits...)
+		d.drawEvents(0, 5, verbs...)
 		d.check()
 	})
 }

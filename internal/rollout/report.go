@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,12 @@ const (
 	NothingProved
 	// OutOfBudget means that instances which are down leave no room to touch a healthy one.
 	OutOfBudget
+	// CouldNotGrow means that Azure did not add the instances of a surge, as when the quota is used up.
+	CouldNotGrow
+	// CouldNotFinish means that Azure did not delete an instance, or never settled at a capacity.
+	CouldNotFinish
+	// CapacityChanged means that someone else scaled the set during a surge.
+	CapacityChanged
 )
 
 // Culprit is an instance that stopped a rollout.
@@ -27,6 +34,28 @@ type Culprit struct {
 type Failure struct {
 	Kind     FailureKind
 	Culprits []Culprit
+	// Notes tell what went wrong with the set as a whole.
+	Notes []string
+	// Surplus is true when a surge has left the set above its starting capacity, for the next run to put right.
+	Surplus bool
+}
+
+// blaming adds culprits to a failure, which may be nil and stays so if there are none.
+func (f *Failure) blaming(kind FailureKind, culprits []*member) *Failure {
+	for _, m := range culprits {
+		if f == nil {
+			f = &Failure{Kind: kind}
+		}
+		f.Culprits = append(f.Culprits, Culprit{ID: m.ID, Cause: cmp.Or(m.cause, m.describe())})
+	}
+	return f
+}
+
+func (f *Failure) clone() *Failure {
+	if f == nil {
+		return nil
+	}
+	return &Failure{Kind: f.Kind, Culprits: slices.Clone(f.Culprits), Notes: slices.Clone(f.Notes), Surplus: f.Surplus}
 }
 
 // maxCulpritsShown keeps the error for a large set readable.
@@ -41,12 +70,21 @@ func (f *Failure) Error() string {
 		text.WriteString("instances that were unhealthy before the change stayed so, and there is no healthy one to try it on")
 	case OutOfBudget:
 		text.WriteString("instances that are not serving use up max_unavailable, so no healthy one can be tried")
+	case CouldNotGrow:
+		text.WriteString("Azure did not add the instances that max_surge asks for, and no serving instance is taken down in their stead")
+	case CouldNotFinish:
+		text.WriteString("the surge could not be finished")
+	case CapacityChanged:
+		text.WriteString("the surge was halted")
 	}
 	for _, culprit := range f.Culprits[:min(len(f.Culprits), maxCulpritsShown)] {
 		fmt.Fprintf(&text, "\n  instance %s: %s", culprit.ID, culprit.Cause)
 	}
 	if more := len(f.Culprits) - maxCulpritsShown; more > 0 {
 		fmt.Fprintf(&text, "\n  and %d more", more)
+	}
+	for _, note := range f.Notes {
+		text.WriteString("\n  " + note)
 	}
 	return text.String()
 }
@@ -87,7 +125,7 @@ func (r *Rollout) Report() Report {
 	}
 	unfinished := r.count(func(m *member) bool { return m.onTrial() || isWaiting(m) })
 	if r.failure != nil {
-		report.Failure = &Failure{Kind: r.failure.Kind, Culprits: slices.Clone(r.failure.Culprits)}
+		report.Failure = r.failure.clone()
 		unfinished = r.count(func(m *member) bool { return m.acting() && m.operation != due })
 	}
 	report.Finished = r.looked && unfinished == 0

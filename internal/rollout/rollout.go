@@ -10,10 +10,7 @@
 // Nothing has to be stored between runs: a new Rollout finds its place from the first look.
 package rollout
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Action is a request that Azure carries out on instances.
 type Action string
@@ -22,12 +19,28 @@ type Action string
 const (
 	ManualUpgrade Action = "manualupgrade"
 	ReimageOSDisk Action = "reimage"
+	// Delete removes instances by ID, which lowers the capacity by as many.
+	Delete Action = "delete"
+	// Grow is a write that raises the set's capacity.
+	Grow Action = "grow"
 )
 
-// Step is one request. Its list is never empty, which to Azure would mean every instance.
+// Step is one request. Except for Grow its list is never empty, which to Azure would mean every instance.
 type Step struct {
 	Action Action
 	IDs    []string
+	// From and To are the set's capacity before and after a Grow or a Delete. A driver that finds
+	// another capacity than From must not write To, and ends the step as refused.
+	From, To int
+}
+
+// Engine is what a driver needs of a [Rollout] or a [Surge].
+type Engine interface {
+	Observe(fleet Fleet, now time.Time)
+	Next() []Step
+	Started(step Step)
+	Ended(step Step, result Result)
+	Report() Report
 }
 
 // Result is how a step's operation ended. The zero value is success.
@@ -37,7 +50,7 @@ type Result struct {
 	Refused bool
 }
 
-// Rollout is the state of one run.
+// Rollout is the state of one run that changes instances in place.
 type Rollout struct {
 	change indexedChange
 	policy Policy
@@ -45,7 +58,7 @@ type Rollout struct {
 	looked, lookedShort bool
 
 	now     time.Time
-	members []*member // those in either of the last two looks, in the order of their IDs
+	members // those in either of the last two looks, in the order of their IDs
 	// known keeps the vanished too, in case they turn up again.
 	known map[string]*member
 
@@ -60,8 +73,9 @@ type Rollout struct {
 	failure                 *Failure
 }
 
-// New prepares a run. The policy must have been through [Policy.For].
+// New prepares a run that changes instances in place. The policy must have been through [Policy.For].
 func New(change Change, policy Policy) *Rollout {
+	policy.MaxSurge = Amount{}
 	return &Rollout{change: change.indexed(), policy: policy, known: map[string]*member{}}
 }
 
@@ -122,22 +136,4 @@ func (r *Rollout) named(step Step) []*member {
 		}
 	}
 	return named
-}
-
-func (r *Rollout) filter(matches func(*member) bool) []*member {
-	return slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return !matches(m) })
-}
-
-func (r *Rollout) some(matches func(*member) bool) bool {
-	return slices.ContainsFunc(r.members, matches)
-}
-
-func (r *Rollout) count(matches func(*member) bool) int {
-	count := 0
-	for _, m := range r.members {
-		if matches(m) {
-			count++
-		}
-	}
-	return count
 }

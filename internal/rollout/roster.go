@@ -37,8 +37,7 @@ func (r *Rollout) takeRoll(fleet Fleet) {
 
 // isLatecomer reports whether an instance that is seen for the first time is new, and was not merely missed.
 func (r *Rollout) isLatecomer(instance Instance) bool {
-	older := !instance.DiskTime.IsZero() && instance.DiskTime.Before(r.change.Written)
-	return r.looked && !older
+	return r.looked && !r.change.isOlder(instance)
 }
 
 // assignTasks works out afresh what each instance that has not been touched needs.
@@ -102,8 +101,8 @@ func (r *Rollout) settling(m *member) bool {
 	case !r.change.Resumed || !m.exposed || !m.Condition.Serving():
 		return false
 	case r.reportMayLinger(m):
-		return r.now.Sub(m.calmSince) < r.policy.HealthyDeadline
+		return r.now.Sub(m.servingSince) < r.policy.HealthyDeadline
 	default:
-		return r.now.Sub(m.calmSince) < r.policy.MinHealthyTime
+		return r.now.Sub(m.servingSince) < r.policy.MinHealthyTime
 	}
 }

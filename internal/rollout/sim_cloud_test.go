@@ -30,10 +30,11 @@ type machine struct {
 	// is holds the words that a scenario has said of it, such as "sick" or "protected".
 	is map[string]bool
 
-	hasModel, hasData bool
-	operations        int
-	failed            bool
-	upAt, diskAt      time.Duration
+	hasModel, hasData       bool
+	operations              int
+	failed                  bool
+	leaving                 bool
+	createdAt, upAt, diskAt time.Duration
 	// staleWordUntil ends the time in which it is still reported healthy, as of staleWordFrom.
 	staleWordFrom, staleWordUntil time.Duration
 }
@@ -65,10 +66,7 @@ func newCloud(s *scenario) *cloud {
 	c := &cloud{scenario: s}
 	for range s.instances {
 		m := c.add()
-		m.upAt, m.diskAt = longAgo, longAgo
-		for _, word := range s.traits[m.id] {
-			m.is[word] = true
-		}
+		m.createdAt, m.upAt, m.diskAt = longAgo, longAgo, longAgo
 		m.failed = m.is["failed"]
 	}
 	return c
@@ -78,6 +76,9 @@ func newCloud(s *scenario) *cloud {
 func (c *cloud) add() *machine {
 	m := &machine{id: strconv.Itoa(c.nextID), is: map[string]bool{}}
 	c.nextID++
+	for _, word := range c.traits[m.id] {
+		m.is[word] = true
+	}
 	if c.zones > 0 {
 		sizes := make([]int, c.zones)
 		for _, other := range c.machines {
@@ -90,11 +91,12 @@ func (c *cloud) add() *machine {
 }
 
 // create adds a machine from the new model.
-func (c *cloud) create() {
+func (c *cloud) create() *machine {
 	m := c.add()
 	m.hasModel, m.hasData = true, true
-	m.diskAt, m.upAt = c.now, c.now+c.operationTime+c.bootTime
+	m.createdAt, m.diskAt, m.upAt = c.now+time.Second, c.now, c.now+c.operationTime+c.bootTime
 	m.failed = c.effect == "fails"
+	return m
 }
 
 func (c *cloud) find(id string) *machine {
@@ -135,10 +137,14 @@ func (c *cloud) serving(m *machine) bool {
 	}
 }
 
+func (c *cloud) capacity() int { return c.count(func(m *machine) bool { return !m.is["extra"] }) }
+
 func (c *cloud) look() rollout.Fleet {
-	fleet := rollout.Fleet{Capacity: len(c.machines), Time: written.Add(c.now)}
+	fleet := rollout.Fleet{Capacity: c.capacity(), Time: written.Add(c.now)}
 	for _, m := range c.machines {
-		if m.id != c.missed {
+		if m.leaving {
+			fleet.Leaving++
+		} else if m.id != c.missed {
 			fleet.Instances = append(fleet.Instances, c.describe(m))
 		}
 	}
@@ -148,7 +154,7 @@ func (c *cloud) look() rollout.Fleet {
 
 func (c *cloud) describe(m *machine) rollout.Instance {
 	instance := rollout.Instance{
-		ID: m.id, Zone: m.zone, Protected: m.is["protected"],
+		ID: m.id, Zone: m.zone, Protected: m.is["protected"], Pinned: m.is["pinned"], Created: written.Add(m.createdAt),
 		Stale:    !m.hasModel && !c.quirks["secret-is-unflagged"],
 		DiskTime: written.Add(m.diskAt), HealthTime: written.Add(c.now),
 	}
@@ -174,6 +180,9 @@ func (c *cloud) describe(m *machine) rollout.Instance {
 	if c.quirks["no-disk-times"] {
 		instance.DiskTime = time.Time{}
 	}
+	if c.quirks["no-creation-times"] {
+		instance.Created = time.Time{}
+	}
 	if c.quirks["health-times-stand-still"] {
 		instance.HealthTime = written.Add(longAgo)
 	}
@@ -194,7 +203,11 @@ func (c *cloud) start(step rollout.Step) *operation {
 		c.preemptions--
 		op.preempted = true
 	}
+	if step.Action == rollout.Grow {
+		c.grow(op)
+	}
 	for _, m := range op.machines {
+		m.leaving = step.Action == rollout.Delete
 		if c.quirks["health-lingers"] && c.serving(m) && c.interrupts(step.Action, m) {
 			m.staleWordFrom, m.staleWordUntil = c.now, op.endsAt+lingerTime
 		}
@@ -204,10 +217,23 @@ func (c *cloud) start(step rollout.Step) *operation {
 	return op
 }
 
+func (c *cloud) grow(op *operation) {
+	for range op.step.To - op.step.From {
+		if c.quirks["overprovisions"] && len(op.machines) == 0 {
+			extra := c.create()
+			extra.is["extra"] = true
+			op.machines = append(op.machines, extra)
+		}
+		op.machines = append(op.machines, c.create())
+	}
+}
+
 func (c *cloud) refusal(op *operation) string {
 	switch {
 	case slices.Contains(op.machines, nil):
 		return "InvalidParameter"
+	case op.step.Action == rollout.Grow && c.quota > 0 && op.step.To > c.quota:
+		return "OperationNotAllowed: the quota is used up"
 	case c.refusals > 0:
 		c.refusals--
 		return "Conflict"
@@ -241,6 +267,10 @@ func (c *cloud) finish(op *operation) {
 	op.ended = true
 	for _, m := range op.machines {
 		m.operations--
+		if m.leaving || m.is["extra"] {
+			c.remove(m)
+			continue
+		}
 		c.apply(op, m)
 		if m.failed {
 			op.result.Failure = "VMExtensionProvisioningError"
@@ -274,7 +304,7 @@ func (c *cloud) apply(op *operation, m *machine) {
 // repair replaces one machine that has the change and has been unhealthy for too long.
 func (c *cloud) repair() {
 	for _, m := range c.machines {
-		if c.hasChange(m) && c.describe(m).Condition == rollout.Unhealthy && c.now-m.upAt >= repairTime {
+		if c.hasChange(m) && m.operations == 0 && c.describe(m).Condition == rollout.Unhealthy && c.now-m.upAt >= repairTime {
 			c.remove(m)
 			c.create()
 			return

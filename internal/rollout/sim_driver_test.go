@@ -23,10 +23,12 @@ type simulation struct {
 	pending []event
 
 	// engine is nil from a kill until resumeAt.
-	engine   *rollout.Rollout
+	engine   rollout.Engine
 	resumeAt time.Duration
 	runs     int
-	started  []*operation
+	// No step is started before throttledUntil.
+	throttledUntil time.Duration
+	started        []*operation
 
 	report rollout.Report
 	log    strings.Builder
@@ -42,7 +44,11 @@ func simulate(s *scenario) *simulation {
 		}
 		sim.tick()
 	}
-	sim.witness.seeEnd(sim.report)
+	if s.policy.Surges(s.needs) {
+		sim.witness.seeSurgeEnd(sim.report)
+	} else {
+		sim.witness.seeEnd(sim.report)
+	}
 	sim.logOutcome()
 	return sim
 }
@@ -82,6 +88,9 @@ func (sim *simulation) beginRun() {
 	}
 	sim.runs++
 	sim.engine = rollout.New(change, sim.policy)
+	if sim.policy.Surges(sim.needs) {
+		sim.engine = rollout.NewSurge(change, sim.policy, sim.policy.Span(sim.instances))
+	}
 	sim.witness.seeRun()
 }
 
@@ -97,8 +106,15 @@ func (sim *simulation) drive() {
 	})
 	sim.engine.Observe(sim.look(), driverEpoch.Add(sim.now))
 	for _, step := range sim.engine.Next() {
+		if sim.now < sim.throttledUntil {
+			break
+		}
 		sim.logf("%s", describeStep(step))
-		sim.witness.seeRequest(step)
+		if sim.policy.Surges(sim.needs) {
+			sim.witness.seeSurgeRequest(step)
+		} else {
+			sim.witness.seeRequest(step)
+		}
 		sim.engine.Started(step)
 		sim.started = append(sim.started, sim.start(step))
 	}
@@ -121,6 +137,9 @@ func (sim *simulation) happen(e event) {
 		for range e.number {
 			sim.create()
 		}
+		sim.witness.rescaled = true
+	case "throttle":
+		sim.throttledUntil = sim.now + time.Duration(e.number)*time.Second
 	case "refuse":
 		sim.refusals += e.number
 	case "preempt":
@@ -136,6 +155,7 @@ func (sim *simulation) befall(m *machine, verb string) {
 	switch verb {
 	case "vanish":
 		sim.remove(m)
+		sim.witness.rescaled = true
 	case "sicken", "heal":
 		m.is["sick"] = verb == "sicken"
 	case "stop":
@@ -150,6 +170,9 @@ func (sim *simulation) befall(m *machine, verb string) {
 }
 
 func describeStep(step rollout.Step) string {
+	if step.Action == rollout.Grow {
+		return fmt.Sprintf("grow to %d", step.To)
+	}
 	return string(step.Action) + " " + strings.Join(step.IDs, " ")
 }
 

@@ -14,23 +14,23 @@ import (
 // The words of a scenario. testdata/README.md says what they mean.
 var (
 	effects = []string{"breaks", "fails", "flaps"}
-	traits  = []string{"sick", "ailing", "failed", "stuck", "slow", "unreported", "protected", "stopped"}
+	traits  = []string{"sick", "ailing", "failed", "stuck", "slow", "unreported", "protected", "pinned", "stopped"}
 	quirks  = []string{
 		"no-disk-times", "disk-times-stand-still", "upgrades-move-disk-times", "secret-is-unflagged",
-		"health-lingers", "health-times-stand-still", "automatic-repairs",
+		"health-lingers", "health-times-stand-still", "automatic-repairs", "no-creation-times", "overprovisions",
 	}
-	verbs = []string{"kill", "vanish", "sicken", "heal", "stop", "protect", "miss", "scale-out", "refuse", "preempt"}
+	verbs = []string{"kill", "vanish", "sicken", "heal", "stop", "protect", "miss", "scale-out", "refuse", "preempt", "throttle"}
 )
 
 type event struct {
 	at   time.Duration
 	verb string
-	// number is an instance's ID, a count, or the seconds until a killed run is resumed.
+	// number is an instance's ID, a count, or the seconds that a kill or a throttle lasts.
 	number int
 }
 
 type scenario struct {
-	instances, zones        int
+	instances, zones, quota int
 	operationTime, bootTime time.Duration
 	policy                  rollout.Policy
 	needs                   rollout.Need
@@ -65,6 +65,10 @@ func (s *scenario) parseLine(keyword string, args []string) (err error) {
 	switch keyword {
 	case "instances":
 		s.instances, err = strconv.Atoi(args[0])
+	case "quota":
+		s.quota, err = strconv.Atoi(args[0])
+	case "max_surge":
+		s.policy.MaxSurge, err = rollout.ParseAmount(args[0])
 	case "zones":
 		s.zones, err = strconv.Atoi(args[0])
 	case "operation":

@@ -19,7 +19,10 @@ type witness struct {
 	// wiped counts the requests that cost a machine its disk, and announced holds those that a report called repeated.
 	wiped     map[*machine]int
 	announced map[string]bool
-	largest   int
+
+	// rescaled is true once someone else has changed the capacity. added counts the instances that surges asked for.
+	rescaled bool
+	added    int
 }
 
 func newWitness(c *cloud) *witness {
@@ -109,11 +112,11 @@ func (w *witness) seeTaken(taken []*machine) {
 }
 
 func (w *witness) eligible(m *machine) bool {
-	return !m.is["protected"] && !m.is["stopped"] && w.policy.Delivers(w.needs)
+	pinned := m.is["pinned"] && w.policy.Surges(w.needs)
+	return !m.is["protected"] && !m.is["stopped"] && !pinned && w.policy.Delivers(w.needs)
 }
 
 func (w *witness) seeFleet() {
-	w.largest = max(w.largest, len(w.machines))
 	for m := range w.out {
 		// One that someone else has since stopped or made sick is no longer down by the rollout's hand.
 		if w.serving(m) || m.is["stopped"] || m.is["sick"] {

@@ -1,0 +1,86 @@
+package rollout
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// leavers chooses the instances to delete now.
+func (s *Surge) leavers() []*member {
+	trying := s.count((*member).onOurTrial)
+	switch {
+	case s.windingDown():
+		return s.spares()
+	case trying > 0 && s.proved() < s.policy.Canary:
+		return nil
+	default:
+		// Each instance above the starting capacity that is past its trial pays for one old one.
+		return s.retirees(s.surplus() - trying)
+	}
+}
+
+// windingDown reports whether all that is left to do is to return to the starting capacity.
+func (s *Surge) windingDown() bool {
+	return s.failure != nil || (!s.some(isWaiting) && !s.some((*member).onOurTrial))
+}
+
+// retirees picks up to count old instances: those that are down, then from the fullest zone, which is
+// where Azure has put the new ones.
+func (s *Surge) retirees(count int) []*member {
+	if !s.some(isDone) {
+		// Nothing shows which instances an earlier run added, so the likeliest go.
+		return cheapest(s.filter(isWaiting), count)
+	}
+	sizes, serving := map[string]int{}, map[string][]*member{}
+	picked := cheapest(s.filter(func(m *member) bool { return isWaiting(m) && !m.Condition.Serving() }), count)
+	for _, m := range s.members {
+		sizes[m.Zone]++
+		if isWaiting(m) && m.Condition.Serving() {
+			serving[m.Zone] = append(serving[m.Zone], m)
+		}
+	}
+	for _, m := range picked {
+		sizes[m.Zone]--
+	}
+	for len(picked) < count && len(serving) > 0 {
+		zone := slices.MinFunc(slices.Collect(maps.Keys(serving)), func(a, b string) int {
+			return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b))
+		})
+		picked, serving[zone] = append(picked, serving[zone][0]), serving[zone][1:]
+		if sizes[zone]--; len(serving[zone]) == 0 {
+			delete(serving, zone)
+		}
+	}
+	return picked
+}
+
+// spares picks the instances to give back when the surplus is to replace nothing.
+func (s *Surge) spares() []*member {
+	return cheapest(s.filter(func(m *member) bool {
+		return !m.Protected && !m.Pinned && (m.Condition != Stopped || m.ours)
+	}), s.surplus())
+}
+
+// cheapest picks up to count instances that the set will miss least.
+func cheapest(candidates []*member, count int) []*member {
+	slices.SortFunc(candidates, func(a, b *member) int {
+		return cmp.Or(cmp.Compare(worth(a), worth(b)), CompareIDs(b.ID, a.ID))
+	})
+	return candidates[:max(0, min(count, len(candidates)))]
+}
+
+func worth(m *member) int {
+	switch {
+	case m.phase == Broken:
+		return 0
+	case m.ours && !isDone(m):
+		return 1
+	case m.ours:
+		return 2
+	case !m.Condition.Serving():
+		return 3
+	default:
+		return 4
+	}
+}
