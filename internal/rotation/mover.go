@@ -10,12 +10,14 @@ type mover struct {
 
 // stillborn returns a pool whose creation failed before any workload was sent its way.
 // There is nothing to drain from it, and no telling whether it would take another write.
-func (p Pair) stillborn() *Pool {
+// A pool can also fail later, so the other pool must show that it still has the workloads.
+func (m mover) stillborn() *Pool {
+	failed := func(p *Pool) bool { return p.At(Creating) && p.State == Failed }
 	switch {
-	case p.Original.At(Creating) && p.Original.State == Failed && !p.Interim.At(Draining):
-		return p.Original
-	case p.Interim.At(Creating) && p.Interim.State == Failed && p.Original != nil && p.Original.Mark == nil:
-		return p.Interim
+	case failed(m.Original) && (m.Interim.At(Creating) || m.goal.Gone && m.Interim == nil):
+		return m.Original
+	case failed(m.Interim) && m.Original != nil && m.Original.Mark == nil && m.Original.Count >= m.Usual().Count:
+		return m.Interim
 	default:
 		return nil
 	}

@@ -36,6 +36,8 @@ func (h *history) autoscale() {
 	for _, p := range h.pools {
 		switch {
 		case !p.Auto || p.State != rotation.Ready || h.random.IntN(3) > 0:
+		case h.random.IntN(4) == 0:
+			p.State = rotation.Failed // out of quota
 		case h.random.IntN(2) == 0 && p.Count < p.Max:
 			p.Count++
 			p.nodes++

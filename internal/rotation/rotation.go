@@ -87,7 +87,8 @@ func (r *Rotation) choose(pools []Pool, pair Pair, rotating bool, now time.Time)
 			return Step{Action: Wait, Pool: pool.Name}, nil
 		}
 	}
-	if pool := pair.stillborn(); pool != nil {
+	m := mover{goal: r.goal, Pair: pair}
+	if pool := m.stillborn(); pool != nil {
 		return Step{Action: Delete, Pool: pool.Name, Force: r.goal.Force}, nil
 	}
 	if rotating || r.goal.Gone {
@@ -95,7 +96,6 @@ func (r *Rotation) choose(pools []Pool, pair Pair, rotating bool, now time.Time)
 			return Step{}, err
 		}
 	}
-	m := mover{goal: r.goal, Pair: pair}
 	switch {
 	case r.goal.Gone && !pair.Exists():
 		return Step{Action: Done}, nil
