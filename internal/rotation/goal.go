@@ -11,6 +11,8 @@ type Goal struct {
 	Name string
 	// Gone asks for no pool at all.
 	Gone bool
+	// NeverServed is true for a pool whose first creation is known to have failed.
+	NeverServed bool
 	// Shape's Count matters only to a pool that does not exist yet, unless SetCount.
 	Shape
 	// SetCount puts Count in place of the live count. It means nothing while the autoscaler is on.

@@ -14,7 +14,7 @@ type mover struct {
 func (m mover) stillborn() *Pool {
 	failed := func(p *Pool) bool { return p.At(Creating) && p.State == Failed }
 	switch {
-	case failed(m.Original) && (m.Interim.At(Creating) || m.goal.Gone && m.Interim == nil):
+	case failed(m.Original) && (m.Interim.At(Creating) || m.goal.NeverServed):
 		return m.Original
 	case failed(m.Interim) && m.Original != nil && m.Original.Mark == nil && m.Original.Count >= m.Usual().Count:
 		return m.Interim
