@@ -16,6 +16,7 @@ type pool struct {
 	model, nodes int
 	// loaded is true once the pool has been the only place for workloads, and until it is drained.
 	loaded bool
+	doomed bool
 }
 
 // cluster is a small model of AKS in which a delete does not drain.
@@ -66,7 +67,10 @@ func (c *cluster) write(step rotation.Step, model int, fails bool) error {
 		p = c.add(step.Pool, model, rotation.Shape{})
 		p.loaded = false
 	}
-	p.State = rotation.Ready
+	if p.doomed && step.Action != rotation.Delete {
+		return rotation.ErrDoomed
+	}
+	p.State, p.doomed = rotation.Ready, step.Action == rotation.Delete
 	if fails {
 		p.State = rotation.Failed
 	}

@@ -1,6 +1,9 @@
 package rotation
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // mover works out the writes to a pair in which neither pool is busy.
 type mover struct {
@@ -23,12 +26,31 @@ func (m mover) stillborn() *Pool {
 	}
 }
 
+// doomed returns one of the named pools, if no node that is still needed would go with it.
+func (m mover) doomed(names []string) *Pool {
+	for _, pool := range m.Pools() {
+		if slices.Contains(names, pool.Name) && (m.goal.Gone || pool.Count == 0) {
+			return pool
+		}
+	}
+	return nil
+}
+
 func (m mover) write(action Action, pool string, shape Shape, stage Stage) Step {
 	usual := m.Usual()
 	if !m.Exists() {
 		usual = shape
 	}
 	return Step{Action: action, Pool: pool, Shape: shape, Mark: &Mark{Of: m.goal.Name, Stage: stage, Usual: usual}}
+}
+
+func (m mover) createInterim(name string) Step {
+	stage := Creating
+	if m.Original.At(Creating) {
+		// With both at that stage the original would pass for the newer, which has no workloads yet.
+		stage = Holding
+	}
+	return m.write(Create, name, m.goal.holding(m.Usual().Count), stage)
 }
 
 func (m mover) createOriginal(pools []Pool) (Step, error) {

@@ -11,6 +11,8 @@
 package rotation
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -23,12 +25,17 @@ const (
 	maxRepeats = 5
 )
 
+// ErrDoomed is the outcome of a write to a pool whose deletion once began and failed. Azure
+// takes nothing but another delete then, and shows that in no other way.
+var ErrDoomed = errors.New("the pool can only be deleted")
+
 // Rotation is the state of one run.
 type Rotation struct {
 	goal Goal
 	// succeeded counts the writes that did, by action and pool.
 	succeeded map[write]int
 	failure   *StepError
+	doomed    []string
 
 	ahead      string // how the rotation that this one is queued behind last looked
 	aheadSince time.Time
@@ -47,6 +54,9 @@ func (r *Rotation) Ended(step Step, outcome error) {
 	switch {
 	case outcome == nil:
 		r.succeeded[write{step.Action, step.Pool}]++
+		r.doomed = slices.DeleteFunc(r.doomed, func(name string) bool { return name == step.Pool })
+	case errors.Is(outcome, ErrDoomed) && !slices.Contains(r.doomed, step.Pool):
+		r.doomed = append(r.doomed, step.Pool)
 	case r.failure == nil:
 		r.failure = &StepError{Step: step, Cause: outcome}
 	default:
@@ -88,7 +98,7 @@ func (r *Rotation) choose(pools []Pool, pair Pair, rotating bool, now time.Time)
 		}
 	}
 	m := mover{goal: r.goal, Pair: pair}
-	if pool := m.stillborn(); pool != nil {
+	if pool := cmp.Or(m.doomed(r.doomed), m.stillborn()); pool != nil {
 		return Step{Action: Delete, Pool: pool.Name, Force: r.goal.Force}, nil
 	}
 	if rotating || r.goal.Gone {
@@ -131,7 +141,7 @@ func (r *Rotation) begin(m mover, pools []Pool, now time.Time) (Step, error) {
 	}
 	other := first(pools, Pool.IsInterim)
 	if other == nil {
-		return m.write(Create, name, r.goal.holding(m.Usual().Count), Creating), nil
+		return m.createInterim(name), nil
 	}
 	ahead := Find(pools, other.Mark.Of)
 	look := other.Name + ahead.Progress()

@@ -114,6 +114,15 @@ func TestScenarios(t *testing.T) {
 			create webtmp: 3 nodes
 			drain web
 			killed`}}},
+		"a pool whose delete failed is deleted again, even after a revert": {three, []run{{fixed, 1, `
+			create webtmp: 3 nodes
+			drain web
+			delete web FAILS
+			error: injected`}, {fixed, 0, `
+			hold web: 3 nodes
+			delete web
+			create web: 3 nodes
+			killed`}}},
 		"destroyed halfway": {three, []run{{fixed, 1, `
 			create webtmp: 3 nodes
 			drain web
