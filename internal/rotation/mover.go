@@ -26,10 +26,11 @@ func (m mover) stillborn() *Pool {
 	}
 }
 
-// doomed returns one of the named pools, if no node that is still needed would go with it.
+// doomed returns one of the named pools, unless the workloads would have nowhere else to run.
 func (m mover) doomed(names []string) *Pool {
 	for _, pool := range m.Pools() {
-		if slices.Contains(names, pool.Name) && (m.goal.Gone || pool.Count == 0) {
+		covers := func(other *Pool) bool { return other != pool && other.Count > 0 && !other.At(Draining) }
+		if slices.Contains(names, pool.Name) && (m.goal.Gone || pool.Count == 0 || slices.ContainsFunc(m.Pools(), covers)) {
 			return pool
 		}
 	}
