@@ -65,7 +65,9 @@ type Plan struct {
 // Call is one request from Terraform.
 type Call struct {
 	// Azure is nil in a plan whose provider block is not known until apply.
-	Azure    *azure.Client
+	Azure *azure.Client
+	// Config is the configuration in a plan, a create or an update. Only a plan's has had ignore_changes applied.
+	Config   cty.Value
 	Warnings []Warning
 }
 

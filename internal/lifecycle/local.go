@@ -95,6 +95,7 @@ func (l *Local) plan(ctx context.Context, call *Call, text string) (action Actio
 	if err != nil {
 		return "", prior, planned, fmt.Errorf("the configuration %w", err)
 	}
+	call.Config = config
 	if err = Refuse(definition.Validate(config)); err == nil {
 		prior, err = l.refresh(ctx, call)
 	}

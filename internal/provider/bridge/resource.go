@@ -85,8 +85,8 @@ func (a *adapter) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		resp.Diagnostics.Append(Report(call, "", nil)...)
 		return
 	}
-	config := a.value(req.Config.Raw)
-	planned := a.definition.WithWriteOnly(a.definition.Plan(config, prior.Value), config)
+	call.Config = a.value(req.Config.Raw)
+	planned := a.definition.WithWriteOnly(a.definition.Plan(call.Config, prior.Value), call.Config)
 	plan, err := a.behaviour.Plan(ctx, call, prior, planned)
 	resp.Diagnostics.Append(Report(call, "Could not plan "+a.name(planned), err)...)
 	if err != nil {
@@ -99,7 +99,8 @@ func (a *adapter) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 }
 
 func (a *adapter) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	call, planned := a.call(), a.definition.WithWriteOnly(a.value(req.Plan.Raw), a.value(req.Config.Raw))
+	call := &lifecycle.Call{Azure: a.client, Config: a.value(req.Config.Raw)}
+	planned := a.definition.WithWriteOnly(a.value(req.Plan.Raw), call.Config)
 	limited, cancel := a.limit(ctx, planned, "create")
 	defer cancel()
 	state, err := a.behaviour.Create(limited, call, planned)
@@ -123,7 +124,8 @@ func (a *adapter) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 }
 
 func (a *adapter) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	call, planned := a.call(), a.definition.WithWriteOnly(a.value(req.Plan.Raw), a.value(req.Config.Raw))
+	call := &lifecycle.Call{Azure: a.client, Config: a.value(req.Config.Raw)}
+	planned := a.definition.WithWriteOnly(a.value(req.Plan.Raw), call.Config)
 	limited, cancel := a.limit(ctx, planned, "update")
 	defer cancel()
 	state, err := a.behaviour.Update(limited, call, a.state(ctx, req.State.Raw, req.Private), planned)
