@@ -64,6 +64,10 @@ func (t Table) HoldsShared(state cty.Value) bool {
 // Assume fills in what an import cannot learn, taking the plan's word for it: values that Azure never
 // returns, and the count that was configured. It lists the arguments that it took on trust.
 func (t Table) Assume(prior, planned cty.Value) (filled cty.Value, assumed []string) {
+	return t.assume(prior, planned, func(f Field, _ cty.Value) bool { return f.Withheld || f.Unrefreshed })
+}
+
+func (t Table) assume(prior, planned cty.Value, isMissing func(f Field, was cty.Value) bool) (filled cty.Value, assumed []string) {
 	if !present(prior) || !present(planned) {
 		return prior, nil
 	}
@@ -76,13 +80,13 @@ func (t Table) Assume(prior, planned cty.Value) (filled cty.Value, assumed []str
 			for i, block := range blocks {
 				_, twin := f.twin(block, elements(f.in(planned)))
 				var names []string
-				blocks[i], names = f.Fields.Assume(block, twin)
+				blocks[i], names = f.Fields.assume(block, twin, isMissing)
 				for _, name := range names {
 					assumed = append(assumed, f.label(block)+"."+name)
 				}
 			}
 			state[f.Name] = f.collect(blocks)
-		case (f.Withheld || f.Unrefreshed) && len(f.diff(prior, planned, None)) > 0:
+		case isMissing(f, f.in(prior)) && len(f.diff(prior, planned, None)) > 0:
 			state[f.Name] = f.in(planned)
 			if f.WriteOnly {
 				state[f.VersionName()] = f.version(planned)

@@ -31,7 +31,8 @@ func (e Effect) Need() rollout.Need {
 	switch e {
 	case Upgrade:
 		return rollout.Upgrade
-	case Restart:
+	case Restart, Deallocate:
+		// Should Azure take the change under running instances after all, it must still reach them.
 		return rollout.Restart
 	case NewImage:
 		return rollout.NewImage

@@ -116,6 +116,8 @@ type Field struct {
 	Whole bool
 	// AsSet is true for a Single block that Terraform holds as a set, as the classic resource has several.
 	AsSet bool
+	// MadeUp is true for a Single block that azurerm puts in its state although the configuration has none.
+	MadeUp bool
 	// OnlyWith is a path, relative to a Single block's, without which Azure's fields belong to a sibling block.
 	OnlyWith string
 	// Usual says, of the enclosing block's document, that a configuration would have this Single block

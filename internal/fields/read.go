@@ -99,13 +99,16 @@ func (f Field) readSingle(doc document.Object, prior cty.Value, how reading) cty
 		there = false
 	default:
 		// Azure fills in many blocks by itself. One that says nothing beyond its defaults is as good as none.
-		saysSomething := slices.ContainsFunc(f.Fields, func(row Field) bool { return row.saysSomething(block) })
-		there = saysSomething || (present(prior) && !f.Fields.lacksRequired(block))
+		there = f.Fields.saySomething(block) || (present(prior) && !f.Fields.lacksRequired(block))
 	}
 	if !there {
 		return f.collect(nil)
 	}
 	return f.collect([]cty.Value{block})
+}
+
+func (t Table) saySomething(block cty.Value) bool {
+	return slices.ContainsFunc(t, func(f Field) bool { return f.saysSomething(block) })
 }
 
 func (f Field) saysSomething(block cty.Value) bool {

@@ -31,6 +31,7 @@ var (
 		f.Mode, f.Path, f.Effect = Optional, osUpgradePath+"."+f.Path, None
 	})
 	classicRollingPolicyRow = rollingPolicyRow.without("cross_zone_upgrades_enabled", "prioritize_unhealthy_instances_enabled", "maximum_surge_instances_enabled").with(func(f *Field) {
+		f.MadeUp = true
 		for i := range f.Fields {
 			f.Fields[i].Mode = Optional
 		}
@@ -149,7 +150,7 @@ var (
 			f.row("name"), f.row("primary").as(Required), f.row("network_security_group_id"),
 			f.row("enable_accelerated_networking").named("accelerated_networking"), f.row("enable_ip_forwarding").named("ip_forwarding"),
 			{
-				Name: "dns_settings", Kind: Single, Path: "properties.dnsSettings", Description: "The interface's name resolution.",
+				Name: "dns_settings", Kind: Single, Path: "properties.dnsSettings", MadeUp: true, Description: "The interface's name resolution.",
 				Fields: Table{f.row("dns_servers").under("properties.dnsSettings").as(Required)},
 			},
 			classicAddressRow,

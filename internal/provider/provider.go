@@ -23,6 +23,9 @@ import (
 func Resources() []lifecycle.Resource {
 	return []lifecycle.Resource{
 		resources.ScaleSet{Resource: fields.LinuxScaleSet},
+		resources.ScaleSet{Resource: fields.WindowsScaleSet},
+		resources.ScaleSet{Resource: fields.OrchestratedScaleSet},
+		resources.ScaleSet{Resource: fields.ClassicScaleSet},
 	}
 }
 

@@ -3,7 +3,9 @@ package resources
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -31,17 +33,36 @@ func (s ScaleSet) Import(ctx context.Context, call *lifecycle.Call, id string) (
 	return memory{Arrival: imported}.state(withStatus(value, false)), nil
 }
 
-// Move takes over the state of azurerm's resource of the same name.
+// Move takes over the state of azurerm's resource of the same name. The Linux and the Windows resource
+// also take that of the classic one, azurerm's or ours.
 func (s ScaleSet) Move(sourceType string, source json.RawMessage) (lifecycle.State, error) {
-	if sourceType != "azurerm_"+s.Name {
+	provider, name, _ := strings.Cut(sourceType, "_")
+	from := s.Resource
+	if name == fields.ClassicScaleSet.Name && (s.Name == fields.LinuxScaleSet.Name || s.Name == fields.WindowsScaleSet.Name) {
+		from = fields.ClassicScaleSet
+	}
+	if name != from.Name || (provider != "azurerm" && provider != "azscale") {
 		return lifecycle.State{}, nil
 	}
-	value, err := lifecycle.Decode(source, s.Type())
+	value, err := lifecycle.Decode(source, from.Type())
 	if err != nil {
 		return lifecycle.State{}, fmt.Errorf("its state %w", err)
 	}
+	if fields.Text(value, "rollout_status") == pending {
+		return lifecycle.State{}, errors.New("its rollout is unfinished, and a move would lose track of that; apply under the old type first")
+	}
 	var known memory
-	if s.HoldsShared(value) {
+	if provider == "azurerm" {
+		value, known.Lost = from.FromAzurerm(value)
+	}
+	if from.Name != s.Name {
+		var lost []string
+		if value, lost, err = s.FromClassic(value); err != nil {
+			return lifecycle.State{}, fmt.Errorf("the set cannot be managed as azscale_%s: %w", s.Name, err)
+		}
+		known.Lost = append(known.Lost, lost...)
+	}
+	if s.HoldsShared(value) || len(known.Lost) > 0 {
 		known.Arrival = moved
 	}
 	return known.state(withStatus(value, false)), nil
@@ -71,13 +92,16 @@ type inherited struct {
 }
 
 // inherit returns the state to make changes from.
-func (s ScaleSet) inherit(prior, planned cty.Value, how arrival) (cty.Value, inherited) {
+func (s ScaleSet) inherit(prior, planned cty.Value, known memory) (cty.Value, inherited) {
 	var found inherited
-	if how != "" {
+	if known.Arrival != "" {
 		prior, found.forgotten = s.Disown(prior, planned)
 	}
-	if how == imported {
+	switch known.Arrival {
+	case imported:
 		prior, found.assumed = s.Assume(prior, planned)
+	case moved:
+		prior, found.assumed = s.AssumeLost(prior, planned, known.Lost)
 	}
 	return prior, found
 }
@@ -88,7 +112,7 @@ func (i inherited) warn(call *lifecycle.Call, name string) {
 			"The plan shows these as removed, but they only leave the state and stay in Azure: %s.", scaleset.Enumerate(i.forgotten))
 	}
 	if len(i.assumed) > 0 {
-		call.Warn(name+": values that cannot be imported are taken to be as configured",
+		call.Warn(name+": values that Azure does not return are taken to be as configured",
 			"These go into the state and are not sent to Azure: %s. To send one, change it after this apply.", scaleset.Enumerate(i.assumed))
 	}
 }

@@ -26,7 +26,7 @@ func (s ScaleSet) Plan(ctx context.Context, call *lifecycle.Call, prior lifecycl
 	}
 	// A state that has just arrived needs one update even so, in which the configuration's entries become ours.
 	plan.Value = fields.With(plan.Value, "current_instances", cty.UnknownVal(cty.Number))
-	before, found := s.inherit(prior.Value, planned, known.Arrival)
+	before, found := s.inherit(prior.Value, planned, known)
 	if plan.Replace = s.Diff(before, planned).With(fields.Replace); len(plan.Replace) > 0 {
 		count := prior.Value.GetAttr("current_instances")
 		call.Warn(set.ID.Name+" will be replaced: every instance goes at once, with its disks",

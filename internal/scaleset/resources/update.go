@@ -42,8 +42,8 @@ func (s ScaleSet) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 		return lifecycle.State{}, err
 	}
 	defer unlock()
-	before, _ := s.inherit(prior.Value, planned, known.Arrival)
-	known.Arrival = ""
+	before, _ := s.inherit(prior.Value, planned, known)
+	known.Arrival, known.Lost = "", nil
 	intent, err := s.survey(ctx, set, known, before, planned)
 	if err != nil {
 		return lifecycle.State{}, err
