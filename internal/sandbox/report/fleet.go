@@ -93,8 +93,8 @@ func Below(happened record.Record, percent float64) (shortfalls []string, measur
 
 // headline says how much the record covers.
 func headline(happened record.Record) string {
-	return fmt.Sprintf("%s of Azure time; requests: %d, writes: %d, throttled: %d",
-		span(happened.End.Sub(happened.Start)), happened.Requests, happened.Writes, happened.Throttles)
+	return fmt.Sprintf("%s of Azure time; requests: %d, writes: %d, polls: %d, throttled: %d",
+		span(happened.End.Sub(happened.Start)), happened.Requests, happened.Writes, happened.Polls, happened.Throttles)
 }
 
 // notes lists what the figures should be read with.

@@ -53,8 +53,8 @@ func TestSummary(t *testing.T) {
 	web := setOf("web", 0, 10)
 	web.OutageSeconds, web.Restarts, web.DisksLost, web.Stale, web.Outdated, web.Requests, web.Throttles = 0.2, 4, 3, 1, 7, 40, 2
 	happened := recordOf(90, web, record.ScaleSet{Name: "new", ResourceGroup: "shop"})
-	happened.Traffic, happened.Faults = record.Traffic{Requests: 44, Writes: 9, Throttles: 2}, []string{"slow-boot=1m"}
-	want := `Sandbox: 1m30s of Azure time; requests: 44, writes: 9, throttled: 2
+	happened.Traffic, happened.Faults = record.Traffic{Requests: 44, Writes: 9, Polls: 30, Throttles: 2}, []string{"slow-boot=1m"}
+	want := `Sandbox: 1m30s of Azure time; requests: 44, writes: 9, polls: 30, throttled: 2
 NAME      SERVING   FEWEST SERVING  OUTAGE  RESTARTS  DISKS LOST  STALE  REQUESTS  THROTTLED
 shop/web  10 of 10  0 of 10         1s      4         3           7      40        2
 shop/new  0 of 0    -               0s      0         0           0      0         0
