@@ -20,7 +20,9 @@ type CatchUp struct {
 func PlanCatchUp(model Model, look Look, policy rollout.Policy) CatchUp {
 	revision := model.Revision
 	catchUp := CatchUp{Change: rollout.Change{
-		Needs: rollout.Upgrade, Unflagged: revision.Held && revision.ExtensionSecrets, AlreadyDown: look.IDs(Instance.IsDown),
+		Needs: rollout.Upgrade, Unflagged: revision.Held && revision.ExtensionSecrets,
+		// One that is down on the model may be an earlier run's failed canary, and must not be excused.
+		AlreadyDown: look.IDs(func(i Instance) bool { return i.IsDown() && (i.Stale || slices.Contains(revision.Down, i.ID)) }),
 	}}
 	wantsDisks := revision.Needs.Has(rollout.Reimage) && !revision.Rollback
 	renewed := func(i Instance) bool { return !revision.Time.IsZero() && i.DiskTime.After(revision.Time) }
