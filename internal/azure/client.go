@@ -36,7 +36,7 @@ type Client struct {
 	pipeline     runtime.Pipeline
 }
 
-// Connect finds the endpoints and picks a way to sign in. The first request does the signing in.
+// Connect finds the endpoints and picks a way to sign in. SignIn, or else the first request, does it.
 func Connect(ctx context.Context, s Settings, o Options) (*Client, error) {
 	if o.Getenv == nil {
 		o.Getenv = os.Getenv
@@ -72,6 +72,7 @@ func Connect(ctx context.Context, s Settings, o Options) (*Client, error) {
 
 	options := where.clientOptions()
 	options.Transport = network
+	options.PerRetryPolicies = []policy.Policy{signInOnly{}}
 	options.AuxiliaryTenants = s.AuxiliaryTenantIDs
 	core, err := arm.NewClient("azscale", "v"+release.Version, who, options)
 	if err != nil {

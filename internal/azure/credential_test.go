@@ -329,3 +329,14 @@ func TestAzureCLIThatIsSignedOutOrMissing(t *testing.T) {
 	failsWith(t, err, "not found", "to sign in without the CLI")
 	failsWith(t, getSet(t, newFake(nil).connect(t, viaCLI("sub"))), "not found", "to sign in without the CLI")
 }
+
+func TestSignInAsksOnlyForAToken(t *testing.T) {
+	f := newFake(reply(200, `{}`))
+	f.login = inTurn(reply(401, `{"error":"invalid_client"}`), f.login)
+	c := f.connect(t, nil)
+	failsWith(t, c.SignIn(t.Context()), "signing in with a client secret failed", "invalid_client")
+	must(t, c.SignIn(t.Context()))
+	must(t, getSet(t, c))
+	equal(t, "requests besides the read", len(f.signIns), 2)
+	equal(t, "reads", len(f.calls), 1)
+}

@@ -115,3 +115,29 @@ func TestPollNeverSleepsAndWaitCanBeInterrupted(t *testing.T) {
 		equal(t, "is the context's error", errors.Is(err, context.Canceled), true)
 	})
 }
+
+func TestWhoseFaultItIs(t *testing.T) {
+	async := reply(202, ``, "Azure-AsyncOperation", pollPath)
+	failed := func(code string) http.HandlerFunc {
+		return inTurn(async, reply(200, `{"status":"Failed","error":{"code":"Outer","details":[{"code":"`+code+`"}]}}`))
+	}
+	for name, c := range map[string]struct {
+		answer              http.HandlerFunc
+		rejection, instance bool
+	}{
+		"invalid":         {refuse(400, "InvalidParameter", "No."), true, false},
+		"over quota":      {refuse(409, "OperationNotAllowed", "Quota."), true, false},
+		"no hardware":     {failed("AllocationFailed"), true, false},
+		"extension fails": {failed("VMExtensionProvisioningError"), true, true},
+		"busy for ever":   {refuse(409, "AnotherOperationInProgress", "Wait."), false, false},
+		"forbidden":       {refuse(403, "AuthorizationFailed", "No."), false, false},
+		"a proxy's page":  {reply(400, `<html>`, "Content-Type", "text/html"), false, false},
+		"poll refused":    {inTurn(async, refuse(400, "VMSomething", "No.")), false, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			err := write(t.Context(), newFake(c.answer).connect(t, nil), onSet(http.MethodPut))
+			equal(t, name+": rejection", IsRejection(err), c.rejection)
+			equal(t, name+": instance failure", IsInstanceFailure(err), c.instance)
+		})
+	}
+}

@@ -57,6 +57,9 @@ func (p plugin) Configure(ctx context.Context, req framework.ConfigureRequest, r
 		return
 	}
 	client, err := azure.Connect(ctx, given, p.options)
+	if err == nil {
+		err = client.SignIn(ctx)
+	}
 	if err != nil {
 		resp.Diagnostics.AddError("Could not connect to Azure", err.Error())
 		return
