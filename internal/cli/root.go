@@ -40,7 +40,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
-	root.AddCommand(newInstallCommand(), newSandboxCommand())
+	root.AddCommand(newDemoCommand(), newInstallCommand(), newSandboxCommand(), newStatusCommand(), newUpgradeCommand())
 	return root
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/azscale/azscale/internal/install"
 	"github.com/azscale/azscale/internal/release"
+	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
 )
 
 // TestMain lets scripts run this test binary as azscale, and Terraform run it as the provider.
@@ -29,6 +30,7 @@ func TestMain(m *testing.M) {
 //
 //	need TOOL...       skip unless each is installed; "azurerm" means the provider mirror
 //	status N COMMAND   run COMMAND like exec, and require exit status N
+//	azure ...          drive a sandbox that lives in the test: see azureCommand
 //	$VERSION           the provider's version
 //	$PROVIDER          the provider's path within a mirror
 //	$PLATFORM          such as linux_amd64
@@ -52,7 +54,7 @@ func scriptParams(dir, tool string) testscript.Params {
 	return testscript.Params{
 		Dir:                 dir,
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"need": need, "status": status},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"need": need, "status": status, "azure": azureCommand},
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"} {
@@ -62,6 +64,7 @@ func scriptParams(dir, tool string) testscript.Params {
 				env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(named))
 			}
 			env.Values[testKey{}] = env.T()
+			env.Values[azureKey{}] = new(sandboxtest.Client)
 			env.Setenv("TF", tool)
 			env.Setenv("CHECKPOINT_DISABLE", "1")
 			env.Setenv("TF_CLI_ARGS", "-no-color")

@@ -16,9 +16,6 @@ func reportOf(phases ...rollout.Phase) rollout.Report {
 	var report rollout.Report
 	for i, phase := range phases {
 		instance := rollout.Instance{ID: strconv.Itoa(i), Zone: strconv.Itoa(1 + i%2), Condition: rollout.Healthy}
-		if phase == rollout.Upgrading {
-			instance.Condition = rollout.Busy
-		}
 		report.Instances = append(report.Instances, rollout.Progress{Instance: instance, Phase: phase})
 	}
 	return report

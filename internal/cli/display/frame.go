@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/azscale/azscale/internal/rollout"
+	"github.com/azscale/azscale/internal/scaleset"
 )
 
 const (
@@ -104,7 +105,7 @@ func (f frame) notes() []string {
 	}
 	var lines []string
 	for _, n := range order[:min(len(order), mostNotes)] {
-		lines = append(lines, "  "+f.screen.Paint(n.look.tone, n.look.glyph+" "+n.look.label+" "+IDs(ids[n]))+"  "+f.screen.Paint(Faint, n.text))
+		lines = append(lines, "  "+f.screen.Paint(n.look.tone, n.look.glyph+" "+n.look.label+" "+scaleset.Enumerate(ids[n]))+"  "+f.screen.Paint(Faint, n.text))
 	}
 	return lines
 }

@@ -2,10 +2,13 @@ package display
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/azscale/azscale/internal/rollout"
+	"github.com/azscale/azscale/internal/scaleset"
 )
 
 // widestStrip is the largest fleet that a plain line draws.
@@ -49,23 +52,20 @@ func (p *Progress) Show(report rollout.Report, elapsed time.Duration) {
 
 // writeChanges writes one line if any instance has moved on since the last.
 func (p *Progress) writeChanges(report rollout.Report, elapsed time.Duration) {
-	var labels []string
 	moved := map[string][]string{}
 	for _, instance := range report.Instances {
 		if p.phases[instance.ID] != instance.Phase && !atRest(instance.Phase) {
 			label := lookOf(instance).label
-			if moved[label] == nil {
-				labels = append(labels, label)
-			}
 			moved[label] = append(moved[label], instance.ID)
 		}
 		p.phases[instance.ID] = instance.Phase
 	}
-	if len(labels) == 0 {
+	if len(moved) == 0 {
 		return
 	}
+	labels := slices.Sorted(maps.Keys(moved))
 	for i, label := range labels {
-		labels[i] = label + " " + IDs(moved[label])
+		labels[i] = label + " " + scaleset.Enumerate(moved[label])
 	}
 	p.screen.Say(Normal, "%8s  %s%s: %s", elapsed, strip(report), tallyOf(report), strings.Join(labels, "; "))
 }
@@ -122,7 +122,8 @@ func tallyOf(report rollout.Report) tally {
 		if instance.Phase == rollout.Done {
 			t.done++
 		}
-		if instance.Condition.Serving() {
+		// The look is from just before an action began.
+		if acting := instance.Phase == rollout.Upgrading || instance.Phase == rollout.Reimaging; instance.Condition.Serving() && !acting {
 			t.serving++
 		}
 	}

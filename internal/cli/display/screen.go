@@ -99,22 +99,3 @@ func (s Screen) Table(header []string, rows [][]Cell) {
 		fmt.Fprintln(s, strings.TrimRight(line.String(), " "))
 	}
 }
-
-// mostIDs keeps a line about a large set readable.
-const mostIDs = 12
-
-// IDs lists instances, as in "0, 1, 2 and 40 more".
-func IDs(ids []string) string {
-	if len(ids) <= mostIDs {
-		return strings.Join(ids, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(ids[:mostIDs], ", "), len(ids)-mostIDs)
-}
-
-// Count puts a number before a noun that takes an s in the plural.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

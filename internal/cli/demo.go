@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/azscale/azscale/internal/cli/demo"
+	"github.com/azscale/azscale/internal/cli/display"
+)
+
+// demoSpeed makes the demo's half hour of Azure time take about 12 seconds.
+const demoSpeed = 150
+
+func newDemoCommand() *cobra.Command {
+	flags := sandboxFlags{}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch a good image roll out and a broken one roll back",
+		Long: `Starts a sandbox and rolls two images through a scale set of 20 instances, with the
+provider's own code over HTTPS. The second image is broken. The demo needs nothing
+installed, reads no credentials and writes no files.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			server, err := flags.start(cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			defer server.Close()
+			return demo.Run(cmd.Context(), server, flags.speed, display.NewScreen(cmd.OutOrStdout()))
+		},
+	}
+	cmd.Flags().Float64Var(&flags.speed, "speed", demoSpeed, "run the clock `N` times faster than real time")
+	return cmd
+}

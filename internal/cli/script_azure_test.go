@@ -1,0 +1,80 @@
+package cli
+
+import (
+	_ "embed"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/azscale/azscale/internal/sandbox"
+	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
+	"github.com/azscale/azscale/internal/sandbox/switches"
+)
+
+const scriptSpeed = 1000
+
+//go:embed testdata/set.json
+var scriptSet string
+
+type azureKey struct{}
+
+// azureCommand lets a script arrange a sandbox, and judge by its record. NAME is a scale set in the
+// resource group "test", and may go on to a child, as in web/virtualMachines/0.
+//
+//	azure start [SWITCH]...   start it, point azscale at it, and set $GROUP to the group's ID
+//	azure create NAME COUNT   create testdata/set.json, and wait until it serves
+//	azure METHOD NAME [JSON]  send a request, and wait for its operation
+//	azure image NAME VERSION  change the model's image
+//	azure fault FAULT...      put faults in force, ending all others
+//	azure record NAME         print what happened since the last record or create
+func azureCommand(ts *testscript.TestScript, _ bool, args []string) {
+	cloud := ts.Value(azureKey{}).(*sandboxtest.Client)
+	path := func() string {
+		return sandboxtest.Group + "/providers/Microsoft.Compute/virtualMachineScaleSets/" + args[1]
+	}
+	switch args[0] {
+	case "start":
+		*cloud = *startAzure(ts, args[1:])
+	case "create":
+		cloud.Must(http.MethodPut, path(), fmt.Sprintf(scriptSet, args[2]))
+		cloud.Skip(10 * time.Minute)
+		cloud.Reset()
+	case "image":
+		cloud.Must(http.MethodPatch, path(), `{"properties":{"virtualMachineProfile":{"storageProfile":{"imageReference":{"version":"`+args[2]+`"}}}}}`)
+	case "fault":
+		cloud.ClearFaults()
+		cloud.Fault(args[1:]...)
+	case "record":
+		happened := cloud.Record()
+		set, _ := happened.ScaleSet(args[1])
+		fmt.Fprintf(ts.Stdout(), "fewest=%d upgrades=%d disks=%d outdated=%d writes=%d throttles=%d\n",
+			set.FewestServing, set.Upgrades, set.DisksLost, set.Outdated, happened.Writes, happened.Throttles)
+		cloud.Reset()
+	default:
+		cloud.Must(args[0], path(), append(args, "")[2])
+	}
+}
+
+func startAzure(ts *testscript.TestScript, settings []string) *sandboxtest.Client {
+	chosen, err := switches.Parse(settings...)
+	ts.Check(err)
+	server, err := sandbox.Start(sandbox.Options{Speed: scriptSpeed, Switches: chosen})
+	ts.Check(err)
+	ts.Defer(func() { _ = server.Close() })
+	ts.Check(os.WriteFile(ts.MkAbs("ca.pem"), server.CA, 0o600))
+	for name, value := range map[string]string{
+		"ARM_METADATA_HOSTNAME": server.Host, "ARM_SUBSCRIPTION_ID": server.SubscriptionID, "ARM_TENANT_ID": server.TenantID,
+		"ARM_CLIENT_ID": server.ClientID, "ARM_CLIENT_SECRET": server.ClientSecret, "ARM_USE_CLI": "false",
+		"AZSCALE_CA_FILE": ts.MkAbs("ca.pem"), "AZSCALE_CLOCK_SPEED": strconv.Itoa(scriptSpeed), "GROUP": sandboxtest.Group,
+	} {
+		ts.Setenv(name, value)
+	}
+	cloud := sandboxtest.Use(ts.Value(testKey{}).(testing.TB), server.Sandbox)
+	cloud.Must(http.MethodPut, sandboxtest.Group, `{"location":"westeurope"}`)
+	return cloud
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/cli/display"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+	"github.com/azscale/azscale/internal/scaleset"
+)
+
+// setStatus is a scale set as status shows it.
+type setStatus struct {
+	ID            string `json:"id"`
+	ResourceGroup string `json:"resource_group"`
+	Name          string `json:"name"`
+	Orchestration string `json:"orchestration"`
+	UpgradeMode   string `json:"upgrade_mode"`
+	Size          string `json:"size"`
+	Image         string `json:"image"`
+	HealthSource  bool   `json:"health_source"`
+	// Inferred is true if Azure does not say which instances are current, so only visible differences count.
+	Inferred  bool             `json:"inferred"`
+	Serving   int              `json:"serving"`
+	Stale     int              `json:"stale"`
+	Instances []instanceStatus `json:"instances"`
+	// Error is set if the instances could not be read.
+	Error string `json:"error,omitempty"`
+}
+
+type instanceStatus struct {
+	ID        string            `json:"id"`
+	Zone      string            `json:"zone"`
+	Health    rollout.Condition `json:"health"`
+	Detail    string            `json:"detail"`
+	Current   bool              `json:"current"`
+	Differs   []string          `json:"differs"`
+	Protected bool              `json:"protected"`
+}
+
+func statusOf(model scaleset.Model, look scaleset.Look) setStatus {
+	set := setStatus{
+		ID: model.ID.String(), ResourceGroup: model.ID.ResourceGroup, Name: model.ID.Name,
+		Orchestration: "Uniform", UpgradeMode: cmp.Or(model.Doc.Text(fields.UpgradeModePath), "Manual"),
+		Size: model.Doc.Text(fields.SizePath), HealthSource: model.Traits().HealthSource,
+		Inferred: look.Unflagged, Instances: []instanceStatus{},
+	}
+	if fields.IsFlexible(model.Doc) {
+		set.Orchestration = "Flexible"
+	}
+	if image := model.Doc.Object(fields.ImagePath); image != nil {
+		set.Image = scaleset.ImageName(image)
+	}
+	// Azure calls an instance current between its upgrade and the reimage that new custom data needs.
+	catchUp := scaleset.PlanCatchUp(model, look, rollout.DefaultPolicy().For(model.Traits()))
+	for _, instance := range look.Instances {
+		status := instanceStatus{
+			ID: instance.ID, Zone: instance.Zone, Health: instance.Condition, Detail: instance.Detail,
+			Current: !instance.Stale, Differs: orEmpty(instance.Differs), Protected: instance.Protected,
+		}
+		if catchUp.Needs.Has(rollout.Reimage) && !slices.Contains(catchUp.Born, instance.ID) {
+			status.Current, status.Differs = false, append(status.Differs, "OS disk (awaits a reimage)")
+		}
+		if !status.Current {
+			set.Stale++
+		}
+		if instance.Condition.Serving() {
+			set.Serving++
+		}
+		set.Instances = append(set.Instances, status)
+	}
+	return set
+}
+
+func (s setStatus) show(screen display.Screen) {
+	facts := slices.DeleteFunc([]string{s.Orchestration, s.UpgradeMode + " upgrades", s.Size, s.Image}, func(fact string) bool { return fact == "" })
+	fmt.Fprintf(screen, "%s  %s\n", screen.Paint(display.Strong, s.ResourceGroup+"/"+s.Name), screen.Paint(display.Faint, strings.Join(facts, ", ")))
+	all := len(s.Instances)
+	switch {
+	case s.Error != "":
+		screen.Say(display.Bad, "  Its instances could not be read.")
+		return
+	case all == 0:
+		screen.Say(display.Normal, "  No instances.")
+		return
+	}
+
+	rows := make([][]display.Cell, all)
+	for i, instance := range s.Instances {
+		rows[i] = instance.row(s.HealthSource)
+	}
+	screen.Table([]string{"ID", "ZONE", "HEALTH", "MODEL", "NOTES"}, rows)
+	screen.Say(display.Normal, "  %d of %d serving, %d stale.", s.Serving, all, s.Stale)
+	if !s.HealthSource {
+		screen.Say(display.Faint, "  No probe or health extension: a running instance counts as serving.")
+	}
+	if s.Inferred {
+		screen.Say(display.Faint, "  Azure does not say which are current: only differences that show count.")
+	}
+}
+
+// widestDetail keeps an extension's output from flooding the table. JSON has all of it.
+const widestDetail = 120
+
+func (i instanceStatus) row(healthSource bool) []display.Cell {
+	health := display.Cell{Tone: display.Bad, Text: string(i.Health)}
+	switch {
+	case i.Health == rollout.Healthy && !healthSource:
+		health = display.Cell{Text: "running"}
+	case i.Health == rollout.Healthy:
+		health.Tone = display.Good
+	case i.Health != rollout.Unhealthy && i.Health != rollout.Failed:
+		health.Tone = display.Caution
+	}
+
+	model, notes := display.Cell{Tone: display.Good, Text: "current"}, []string(nil)
+	if !i.Current {
+		model = display.Cell{Tone: display.Caution, Text: "stale"}
+		notes = append(notes, "differs in "+cmp.Or(strings.Join(i.Differs, ", "), "settings that Azure does not show"))
+	}
+	if i.Protected {
+		notes = append(notes, "protected")
+	}
+	if repeatsHealth := strings.EqualFold(path.Base(i.Detail), string(i.Health)); i.Detail != "" && !repeatsHealth {
+		notes = append(notes, fmt.Sprintf("%.*s", widestDetail, i.Detail))
+	}
+	return []display.Cell{{Text: i.ID}, {Text: cmp.Or(i.Zone, "-")}, health, model, {Text: strings.Join(notes, "; ")}}
+}
