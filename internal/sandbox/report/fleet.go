@@ -100,6 +100,11 @@ func headline(happened record.Record) string {
 // notes lists what the figures should be read with.
 func notes(happened record.Record) []string {
 	var lines []string
+	for _, cluster := range happened.Clusters {
+		if len(cluster.Timeline) > 0 {
+			lines = append(lines, describeCluster(cluster))
+		}
+	}
 	if len(happened.Faults) > 0 {
 		lines = append(lines, "Faults in force: "+Printable(strings.Join(happened.Faults, " ")))
 	}
@@ -107,6 +112,23 @@ func notes(happened record.Record) []string {
 		lines = append(lines, "Stored but not simulated: "+Printable(strings.Join(happened.Unmodelled, ", ")))
 	}
 	return lines
+}
+
+// describeCluster shows what no row can: a pool that is deleted has no outage of its own.
+func describeCluster(cluster record.Cluster) string {
+	peak, from, to := 0, 0, 0
+	for _, sample := range cluster.Timeline {
+		ready := sample.Total()
+		if peak = max(peak, ready); peak-ready > from-to {
+			from, to = peak, ready
+		}
+	}
+	fall := "ready nodes never fell"
+	if from > to {
+		fall = fmt.Sprintf("ready nodes fell at most from %d to %d", from, to)
+	}
+	return fmt.Sprintf("Cluster %s: %s; most pools at once: %d; nodes lost undrained: %d",
+		Printable(cluster.Name), fall, cluster.MostPools, cluster.LostUndrained)
 }
 
 // span rounds up, so that a short outage never reads as none.

@@ -65,6 +65,14 @@ Faults in force: slow-boot=1m
 	}
 }
 
+func TestClusterNote(t *testing.T) {
+	happened := recordOf(60)
+	happened.Clusters = []record.Cluster{{Name: "aks", MostPools: 2, Evictions: record.Evictions{LostUndrained: 4}, Timeline: []record.ClusterSample{
+		{Ready: map[string]int{"system": 2}}, {Ready: map[string]int{"system": 2, "work": 4}}, {Ready: map[string]int{"system": 2}},
+	}}}
+	contains(t, Summary(happened), "Cluster aks: ready nodes fell at most from 6 to 2; most pools at once: 2; nodes lost undrained: 4")
+}
+
 func TestPoolTakesThePlaceOfItsScaleSet(t *testing.T) {
 	pool := func(set string, fewest int, deleted time.Time) record.Pool {
 		return record.Pool{Name: "work", Cluster: "/clusters/aks", ScaleSet: set, Deleted: deleted, Availability: setOf("", fewest, 3).Availability}
