@@ -114,7 +114,8 @@ func (p *pool) properties(apiVersion string) arm.Doc {
 	if p.etag != "" && apiVersion >= firstWithETags {
 		properties["eTag"] = p.etag
 	}
-	if apiVersion >= firstWithMaxUnavailable && !isSpot(p.settings) {
+	statesDefaults := len(p.settings.Doc("upgradeSettings")) > 0 || p.cloud.On(switches.DefaultSurgeReported)
+	if apiVersion >= firstWithMaxUnavailable && statesDefaults && !isSpot(p.settings) {
 		properties.Default("upgradeSettings.maxUnavailable", "0")
 	}
 	if apiVersion >= firstWithSSHAccess {
