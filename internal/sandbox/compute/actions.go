@@ -126,6 +126,9 @@ func (vm *Instance) halt(power string, state record.State, takes time.Duration, 
 func (vm *Instance) provision() step {
 	return step{record.Creating, createTime, func() *arm.Error {
 		vm.disk.time = vm.set.cloud.Clock.Now()
+		if size, needed := vm.model.doc.Int(osDisk+".diskSizeGB"), vm.model.imageGB(); size > 0 && size < needed {
+			return arm.InvalidParameter("osDisk.diskSizeGB", "The specified disk size %d GB is smaller than the %d GB of the disk in the VM image.", size, needed)
+		}
 		return vm.boot(true)
 	}}
 }

@@ -1,14 +1,24 @@
 package compute
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 
 	"github.com/azscale/azscale/internal/sandbox/arm"
 )
 
+const (
+	terminateNotice = "scheduledEventsProfile.terminateNotificationProfile"
+	imageNotice     = "scheduledEventsProfile.osImageNotificationProfile"
+
+	smallImageGB   = 30
+	windowsImageGB = 127
+)
+
 var (
-	windowsImage = regexp.MustCompile(`(?i)windows`)
+	// secondGeneration matches the names that publishers give Hyper-V generation 2 images.
+	secondGeneration = regexp.MustCompile(`(?i)gen2|-g2|azure-edition`)
 	// premiumSize matches sizes with an "s" among their features, such as DS1_v2 and D2as_v5.
 	premiumSize = regexp.MustCompile(`(?i)^standard_([a-z]+s\d|[a-z]+[\d-]+[a-z]*s)`)
 )
@@ -26,7 +36,11 @@ func fill(doc arm.Doc, path string, values arm.Doc) {
 func addDefaults(doc arm.Doc) {
 	doc.Default("properties.orchestrationMode", uniform)
 	doc.Set("location", arm.Location(doc.String("location")))
-	fill(doc, "sku", arm.Doc{"tier": "Standard"})
+	tier := "Standard"
+	if strings.HasPrefix(doc.String("sku.name"), "Basic_") {
+		tier = "Basic"
+	}
+	fill(doc, "sku", arm.Doc{"tier": tier})
 	if doc.Has(profilePath) {
 		doc.Default("properties.upgradePolicy.mode", manual)
 		profileDefaults(doc)
@@ -36,7 +50,8 @@ func addDefaults(doc arm.Doc) {
 	} else {
 		uniformDefaults(doc)
 	}
-	if doc.String(modePath) == rolling {
+	fill(doc, osUpgradePolicy, arm.Doc{"enableAutomaticOSUpgrade": false, "disableAutomaticRollback": false, "useRollingUpgradePolicy": false})
+	if doc.String(modePath) == rolling || doc.Bool(osUpgradePolicy+".enableAutomaticOSUpgrade") {
 		doc.Default(rollingPolicy, arm.Doc{})
 	}
 	fill(doc, rollingPolicy, defaultRollingPolicy())
@@ -53,6 +68,7 @@ func defaultRollingPolicy() arm.Doc {
 	return arm.Doc{
 		"maxBatchInstancePercent": 20, "maxUnhealthyInstancePercent": 20,
 		"maxUnhealthyUpgradedInstancePercent": 20, "pauseTimeBetweenBatches": "PT0S",
+		"maxSurge": false, "rollbackFailedInstancesOnPolicyBreach": false,
 	}
 }
 
@@ -61,8 +77,12 @@ func uniformDefaults(doc arm.Doc) {
 		"overprovision": true, "doNotRunExtensionsOnOverprovisionedVMs": false,
 		"singlePlacementGroup": len(doc.Strings("zones")) < 2 && doc.Int("sku.capacity") <= placementGroupSize,
 	})
+	fill(doc, nics+".properties", arm.Doc{"enableAcceleratedNetworking": false})
+	if len(doc.Strings("zones")) > 1 {
+		doc.Default("properties.zoneBalance", false)
+	}
 	domains := 1
-	if doc.Bool("properties.singlePlacementGroup") {
+	if doc.Bool("properties.singlePlacementGroup") && !isSpot(doc.Doc(profilePath)) {
 		domains = 5
 	}
 	doc.Default("properties.platformFaultDomainCount", domains)
@@ -87,48 +107,77 @@ func flexibleDefaults(doc arm.Doc) {
 
 func profileDefaults(doc arm.Doc) {
 	profile := doc.Doc(profilePath)
-	os, size := "Linux", 30
-	if profile.String("storageProfile.osDisk.osType") == "Windows" || profile.Has("osProfile.windowsConfiguration") ||
-		!profile.Has("osProfile.linuxConfiguration") && windowsImage.MatchString(imageName(profile.Doc(imagePath), "")) {
-		os, size = "Windows", 127
-	}
-	doc.Default(osDisk, arm.Doc{})
-	fill(doc, osDisk, arm.Doc{"osType": os, "createOption": "FromImage", "caching": "None"})
-	fill(doc, dataDisks, arm.Doc{"caching": "None"})
-	if unmanaged := doc.Has(osDisk+".vhdContainers") || doc.Has(osDisk+".image"); !unmanaged {
-		storage := "Standard_LRS"
-		if premiumSize.MatchString(doc.String("sku.name")) && !doc.Has(osDisk+".diffDiskSettings") {
-			storage = "Premium_LRS"
-		}
-		fill(doc, osDisk, arm.Doc{"diskSizeGB": size, "managedDisk.storageAccountType": storage})
-		fill(doc, dataDisks, arm.Doc{"managedDisk.storageAccountType": storage})
-	}
-	fill(doc, osDisk+".diffDiskSettings", arm.Doc{"placement": "CacheDisk"})
-
+	diskDefaults(doc)
 	fill(doc, osProfile, arm.Doc{"secrets": []any{}, "allowExtensionOperations": true, "requireGuestProvisionSignal": true})
-	if os == "Windows" {
+	if doc.String(osDisk+".osType") == "Windows" {
 		fill(doc, osProfile, arm.Doc{"windowsConfiguration.provisionVMAgent": true, "windowsConfiguration.enableAutomaticUpdates": true})
 	} else {
 		fill(doc, osProfile, arm.Doc{"linuxConfiguration.provisionVMAgent": true, "linuxConfiguration.disablePasswordAuthentication": false})
 	}
-
 	fill(doc, nics+".properties", arm.Doc{"enableIPForwarding": false, "disableTcpStateTracking": false, "dnsSettings.dnsServers": []any{}})
 	fill(doc, ipConfigs+".properties", arm.Doc{"privateIPAddressVersion": "IPv4"})
 	fill(doc, ipConfigs+".properties.publicIPAddressConfiguration", arm.Doc{
 		"properties.idleTimeoutInMinutes": 4, "properties.ipTags": []any{}, "properties.publicIPAddressVersion": "IPv4",
 	})
-	if profile.String(probePath+".id") == "" {
-		profile.Delete(probePath)
-	}
 	fill(doc, extensions+".properties", arm.Doc{"autoUpgradeMinorVersion": false})
-	if profile.String("priority") == "Spot" {
-		fill(profile, "", arm.Doc{"evictionPolicy": "Deallocate"})
+	fill(profile, "applicationProfile.galleryApplications[]", arm.Doc{
+		"manuallyManaged": false, "enableAutomaticUpgrade": false, "treatFailureAsDeploymentFailure": false,
+	})
+	switch profile.String("priority") {
+	case "Spot":
+		fill(profile, "", arm.Doc{"evictionPolicy": "Deallocate", "billingProfile.maxPrice": json.Number("-1.0")})
+	case "Low":
+		profile.Default("evictionPolicy", "Deallocate")
 	}
-	const notification = "scheduledEventsProfile.terminateNotificationProfile"
-	if !profile.Bool(notification + ".enable") {
-		profile.Delete(notification)
+	dropSwitchedOff(profile)
+	fill(profile, terminateNotice, arm.Doc{"notBeforeTimeout": "PT5M"})
+	fill(profile, imageNotice, arm.Doc{"notBeforeTimeout": "PT15M"})
+}
+
+// dropSwitchedOff removes the parts of a profile that a write has turned off.
+func dropSwitchedOff(profile arm.Doc) {
+	for path, on := range map[string]bool{
+		probePath:       profile.String(probePath+".id") != "",
+		"userData":      profile.String("userData") != "",
+		terminateNotice: profile.Bool(terminateNotice + ".enable"),
+		imageNotice:     profile.Bool(imageNotice + ".enable"),
+	} {
+		if !on {
+			profile.Delete(path)
+		}
 	}
-	fill(profile, notification, arm.Doc{"notBeforeTimeout": "PT5M"})
+	if profile.String("securityProfile.securityType") == "Standard" {
+		profile.Delete("securityProfile.securityType", "securityProfile.uefiSettings")
+	}
+}
+
+func diskDefaults(doc arm.Doc) {
+	profile := doc.Doc(profilePath)
+	image := imageName(profile.Doc(imagePath), "")
+	os, size := "Linux", smallImageGB
+	if doc.String(osDisk+".osType") == "Windows" || profile.Has("osProfile.windowsConfiguration") ||
+		!profile.Has("osProfile.linuxConfiguration") && strings.Contains(strings.ToLower(image), "windows") {
+		os = "Windows"
+		if !strings.Contains(strings.ToLower(image), "smalldisk") {
+			size = windowsImageGB
+		}
+	}
+	doc.Default(osDisk, arm.Doc{})
+	fill(doc, osDisk, arm.Doc{"osType": os, "createOption": "FromImage", "caching": "None"})
+	fill(doc, osDisk+".diffDiskSettings", arm.Doc{"placement": "CacheDisk"})
+	fill(doc, dataDisks, arm.Doc{"caching": "None"})
+	if secondGeneration.MatchString(image) {
+		profile.Default("storageProfile.diskControllerType", "SCSI")
+	}
+	if unmanaged := doc.Has(osDisk+".vhdContainers") || doc.Has(osDisk+".image"); unmanaged {
+		return
+	}
+	storage := "Standard_LRS"
+	if premiumSize.MatchString(doc.String("sku.name")) && !doc.Has(osDisk+".diffDiskSettings") {
+		storage = "Premium_LRS"
+	}
+	fill(doc, osDisk, arm.Doc{"diskSizeGB": size, "managedDisk.storageAccountType": storage})
+	fill(doc, dataDisks, arm.Doc{"managedDisk.storageAccountType": storage})
 }
 
 func tidyIdentity(doc arm.Doc) {

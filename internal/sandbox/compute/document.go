@@ -16,6 +16,20 @@ func (m *model) sku() arm.Doc {
 	return arm.Doc{"name": m.software.Size, "tier": m.doc.String("sku.tier")}
 }
 
+// imageVersion is the version of a platform or gallery image. Other images have none.
+func (m *model) imageVersion() string {
+	image := m.profile.Doc(imagePath)
+	version, id := image.String("version"), strings.ToLower(imageID(image))
+	if strings.Contains(id, "galleries/") {
+		_, version, _ = strings.Cut(id, "/versions/")
+		version = cmp.Or(version, "latest")
+	}
+	if strings.EqualFold(version, "latest") {
+		return latestVersion
+	}
+	return version
+}
+
 // resourceID is where the instance can be read in full.
 func (vm *Instance) resourceID() string {
 	if vm.set.flexible() {
@@ -40,7 +54,8 @@ func (vm *Instance) document(r *arm.Request) arm.Doc {
 		doc.Set("properties.latestModelApplied", !vm.Stale())
 		doc.Set("properties.modelDefinitionApplied", "VirtualMachineScaleSet")
 		doc.Set("properties.networkProfileConfiguration.networkInterfaceConfigurations", vm.model.profile.Get("networkProfile.networkInterfaceConfigurations"))
-		if vm.protectedFromScaleIn || vm.protectedFromActions {
+		doc.Set("properties.resilientVMDeletionStatus", "Disabled")
+		if vm.hasProtectionPolicy {
 			doc.Set("properties.protectionPolicy", arm.Doc{"protectFromScaleIn": vm.protectedFromScaleIn, "protectFromScaleSetActions": vm.protectedFromActions})
 		}
 	} else if vm.Zone != "" {
@@ -66,7 +81,7 @@ func (vm *Instance) commonDocument(r *arm.Request) arm.Doc {
 		"hardwareProfile": arm.Doc{"vmSize": vm.model.software.Size},
 		"storageProfile":  vm.storageProfile(), "networkProfile": vm.networkProfile(),
 	}
-	for _, key := range []string{"diagnosticsProfile", "securityProfile", "licenseType", "applicationProfile"} {
+	for _, key := range []string{"diagnosticsProfile", "securityProfile", "licenseType", "applicationProfile", "priority", "evictionPolicy", "billingProfile"} {
 		if profile.Has(key) {
 			properties[key] = profile[key]
 		}
@@ -127,8 +142,11 @@ func (vm *Instance) diskName(kind string) string {
 
 func (vm *Instance) storageProfile() arm.Doc {
 	storage := vm.model.profile.Doc("storageProfile").Clone()
-	if image := storage.Doc("imageReference"); image.Has("version") {
-		image["exactVersion"] = strings.Replace(vm.disk.from.profile.String(imagePath+".version"), "latest", latestVersion, 1)
+	if version := vm.disk.from.imageVersion(); version != "" {
+		storage.Doc("imageReference").Set("exactVersion", version)
+	}
+	if storage.Has("osDisk.diffDiskSettings") {
+		storage.Default("osDisk.deleteOption", "Delete")
 	}
 	name := func(disk arm.Doc, name string) {
 		disk.Set("name", name)
@@ -141,6 +159,7 @@ func (vm *Instance) storageProfile() arm.Doc {
 	name(storage.Doc("osDisk"), vm.diskName("OsDisk_1"))
 	for i, disk := range storage.Docs("dataDisks") {
 		name(disk, vm.diskName("disk"+strconv.Itoa(i+2)))
+		disk["toBeDetached"] = false
 	}
 	storage.Default("dataDisks", []any{})
 	if vm.own.dataDisks != nil {

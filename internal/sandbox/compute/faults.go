@@ -53,7 +53,7 @@ func (s *ScaleSet) faultsChanged() {
 	}
 	for _, f := range s.faults(fault.SpotEviction) {
 		for _, vm := range s.Instances() {
-			if vm.isCalled(f.Value) && vm.model.spot() && f.Once(s.uniqueID) {
+			if vm.isCalled(f.Value) && isSpot(vm.model.profile) && f.Once(s.uniqueID) {
 				vm.evict()
 			}
 		}

@@ -119,7 +119,7 @@ func (vm *Instance) runExtensions(booting bool) *arm.Error {
 	before, failedBefore := vm.guest, vm.failedExtensions
 	vm.guest, vm.failedExtensions = vm.model, nil
 	var failure *arm.Error
-	for _, i := range provisioningOrder(vm.model.extensions) {
+	for _, i := range vm.model.order {
 		extension, name := vm.model.extensions[i], vm.model.extensions[i].String("name")
 		unchanged := before != nil && slices.Contains(before.software.Extensions, vm.model.software.Extensions[i])
 		fails := unchanged && arm.ContainsFold(failedBefore, name)
@@ -158,12 +158,14 @@ func (vm *Instance) extensionFails(extension arm.Doc) bool {
 // provisionAfterExtensions. It leaves out any that wait for what never comes.
 func provisioningOrder(all []arm.Doc) []int {
 	var order []int
-	waits := func(name string) bool { return !slices.Contains(order, named(all, name)) }
-	for placed := -1; placed < len(order); {
-		placed = len(order)
+	placed := map[string]bool{}
+	waits := func(name string) bool { return !placed[strings.ToLower(name)] }
+	for before := -1; before < len(order); {
+		before = len(order)
 		for i, extension := range all {
-			if !slices.Contains(order, i) && !slices.ContainsFunc(extension.Strings("properties.provisionAfterExtensions"), waits) {
-				order = append(order, i)
+			name := extension.String("name")
+			if waits(name) && !slices.ContainsFunc(extension.Strings("properties.provisionAfterExtensions"), waits) {
+				order, placed[strings.ToLower(name)] = append(order, i), true
 			}
 		}
 	}

@@ -45,7 +45,7 @@ type Instance struct {
 	application application
 	health      health
 
-	protectedFromScaleIn, protectedFromActions bool
+	hasProtectionPolicy, protectedFromScaleIn, protectedFromActions bool
 	// spare marks an extra instance made by overprovisioning, which the record leaves out.
 	spare, drained bool
 	leaving, gone  bool

@@ -15,7 +15,7 @@ var readOnly = []string{
 }
 
 // replacedWhole are the objects that a write does not merge.
-var replacedWhole = []string{"tags", "properties.scaleInPolicy", profilePath + ".scheduledEventsProfile"}
+var replacedWhole = []string{"tags", "properties.scaleInPolicy"}
 
 // merge applies a write to a stored scale set. PUT merges just as PATCH does,
 // except that its nulls mean nothing and its list of identities is complete.
@@ -57,9 +57,8 @@ func dropNulls(doc arm.Doc) {
 		case value == nil:
 			delete(doc, key)
 		case key != "settings" && key != "protectedSettings":
-			child, _ := value.(arm.Doc)
-			for _, nested := range append(arm.Doc{"": value}.Docs(""), child) {
-				dropNulls(nested)
+			for _, child := range children(value) {
+				dropNulls(child)
 			}
 		}
 	}

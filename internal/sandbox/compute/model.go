@@ -29,6 +29,8 @@ type model struct {
 	doc        arm.Doc
 	profile    arm.Doc
 	extensions []arm.Doc
+	// order lists the extensions by position, in the order that they run.
+	order      []int
 	customData string
 	software   record.Software
 	// visible and whole are fingerprints of what instances take from the model,
@@ -42,6 +44,7 @@ func newModel(doc arm.Doc, now time.Time) *model {
 		created: now, doc: doc, profile: profile, extensions: doc.Docs(extensionsPath),
 		customData: decoded(profile.String("osProfile.customData")),
 	}
+	m.order = provisioningOrder(m.extensions)
 	m.software = record.Software{
 		Image:      imageName(profile.Doc(imagePath), profile.String("storageProfile.osDisk.image.uri")),
 		Size:       doc.String("sku.name"),
@@ -107,6 +110,18 @@ func (m *model) usesImage(text string) bool {
 		arm.ContainsFold(strings.FieldsFunc(name, func(r rune) bool { return r == ':' || r == '/' }), text)
 }
 
+// imageGB is the size of the image's disk, or 0 where the sandbox cannot know it.
+func (m *model) imageGB() int {
+	switch image := strings.ToLower(m.software.Image); {
+	case strings.HasPrefix(image, "microsoftwindowsserver:") && !strings.Contains(image, "smalldisk"):
+		return windowsImageGB
+	case strings.HasPrefix(image, "microsoftwindowsserver:"), strings.HasPrefix(image, "canonical:"):
+		return smallImageGB
+	default:
+		return 0
+	}
+}
+
 func (m *model) sameImage(other *model) bool {
 	return strings.EqualFold(m.software.Image, other.software.Image)
 }
@@ -117,8 +132,8 @@ func (m *model) differsAt(other *model, path string) bool {
 
 func (m *model) windows() bool { return m.profile.String("storageProfile.osDisk.osType") == "Windows" }
 
-func (m *model) spot() bool {
-	return m.profile.String("priority") == "Spot" || m.profile.String("priority") == "Low"
+func isSpot(profile arm.Doc) bool {
+	return profile.String("priority") == "Spot" || profile.String("priority") == "Low"
 }
 
 // healthExtension returns the application health extension, or nil.

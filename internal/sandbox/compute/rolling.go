@@ -34,6 +34,8 @@ type rollingUpgrade struct {
 	pending, batch, upgraded []*Instance
 	// failed counts the upgraded instances that did not become healthy in time.
 	failed int
+	// current counts those that needed nothing.
+	current int
 	// previous holds the models to which failed instances may be returned.
 	previous map[*Instance]*model
 }
@@ -91,12 +93,9 @@ func (s *ScaleSet) startRollingUpgrade(instances []*Instance, done Done) {
 		code: rollingForward, lastAction: "Start", started: now, lastActionAt: now, pending: instances, previous: map[*Instance]*model{},
 	}
 	slices.SortStableFunc(u.pending, func(a, b *Instance) int {
-		if u.policy.Bool("prioritizeUnhealthyInstances") && a.failing() != b.failing() {
-			return map[bool]int{true: -1, false: 1}[a.failing()]
-		}
-		return cmp.Or(strings.Compare(u.zoneOf(a), u.zoneOf(b)), a.number%updateDomains-b.number%updateDomains)
+		return cmp.Or(u.rank(a)-u.rank(b), strings.Compare(u.zoneOf(a), u.zoneOf(b)), a.number%updateDomains-b.number%updateDomains)
 	})
-	s.upgrade = u
+	s.upgrade, u.current = u, s.Capacity()-len(instances)
 	u.after(0, u.nextBatch)
 }
 
@@ -125,6 +124,14 @@ func (u *rollingUpgrade) after(delay time.Duration, next func()) {
 			next()
 		}
 	})
+}
+
+// rank puts unhealthy instances first, if the policy asks for that.
+func (u *rollingUpgrade) rank(vm *Instance) int {
+	if u.policy.Bool("prioritizeUnhealthyInstances") && vm.failing() {
+		return 0
+	}
+	return 1
 }
 
 func (u *rollingUpgrade) zoneOf(vm *Instance) string {
@@ -233,7 +240,7 @@ func (u *rollingUpgrade) document() arm.Doc {
 			"code": u.code, "startTime": arm.Timestamp(u.started), "lastAction": u.lastAction, "lastActionTime": arm.Timestamp(u.lastActionAt),
 		},
 		"progress": arm.Doc{
-			"successfulInstanceCount": len(u.upgraded) - u.failed, "failedInstanceCount": u.failed,
+			"successfulInstanceCount": u.current + len(u.upgraded) - u.failed, "failedInstanceCount": u.failed,
 			"inProgressInstanceCount": len(u.batch), "pendingInstanceCount": len(u.pending),
 		},
 	}

@@ -49,6 +49,7 @@ func (p *Provider) routeActions() {
 			forSet, forInstance = deleteLimits, instanceDeleteLimits
 		}
 		p.onSet("POST", "/"+a.name, forSet, a.onSet)
+		p.onSet("POST", "/virtualMachines/*/"+a.name, forSet, a.onSet)
 		p.onInstance("POST", "/"+a.name, forInstance, a.onInstance)
 	}
 	p.onInstance("POST", "/simulateEviction", instanceActionLimits, (*Instance).simulateEviction)
@@ -69,7 +70,7 @@ func (a action) onInstance(vm *Instance, r *arm.Request) (*arm.Response, error) 
 
 func (a action) onSet(s *ScaleSet, r *arm.Request) (*arm.Response, error) {
 	if sent := r.Body["instanceIds"]; sent != nil {
-		if _, ok := listOf(text)(sent); !ok {
+		if _, ok := listOf(maxInstances, text)(sent); !ok {
 			return nil, arm.InvalidParameter("instanceIds", "The value of parameter 'instanceIds' is invalid.")
 		}
 	}
@@ -112,7 +113,7 @@ func (a action) start(s *ScaleSet, r *arm.Request, targets []*Instance) (*arm.Re
 }
 
 func (vm *Instance) simulateEviction(*arm.Request) (*arm.Response, error) {
-	if !vm.model.spot() {
+	if !isSpot(vm.model.profile) {
 		return nil, arm.NotAllowed("Operation 'simulateEviction' is allowed only on Azure Spot virtual machines.")
 	}
 	vm.evict()

@@ -61,7 +61,7 @@ func (s *ScaleSet) listInstances(r *arm.Request) (*arm.Response, error) {
 		// Azure fills in nothing else here, so even a current instance reads as stale.
 		render = func(vm *Instance) arm.Doc {
 			return arm.Doc{"id": vm.resourceID(), "instanceId": vm.ID, "properties": arm.Doc{
-				"latestModelApplied": false, "instanceView": vm.view(), "hardwareProfile": arm.Doc{},
+				"latestModelApplied": false, "instanceView": vm.view(), "hardwareProfile": arm.Doc{}, "provisioningState": vm.provisioningState(),
 			}}
 		}
 	}
@@ -79,6 +79,7 @@ func (vm *Instance) put(r *arm.Request) (*arm.Response, error) {
 		return nil, arm.InvalidParameter("userData", "The user data must be in Base64 encoding.")
 	}
 	if policy := sent.Doc("protectionPolicy"); policy != nil {
+		vm.hasProtectionPolicy = true
 		vm.protectedFromScaleIn, vm.protectedFromActions = policy.Bool("protectFromScaleIn"), policy.Bool("protectFromScaleSetActions")
 	}
 	vm.own.userData = cmp.Or(sent.String("userData"), vm.own.userData)

@@ -2,7 +2,8 @@ package compute
 
 import (
 	"encoding/json"
-	"net/http"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,8 +19,12 @@ const (
 	osProfile  = profilePath + ".osProfile"
 	extensions = extensionsPath + "[]"
 
-	rollingPolicy = "properties.upgradePolicy.rollingUpgradePolicy"
+	osUpgradePolicy = "properties.upgradePolicy.automaticOSUpgradePolicy"
+	rollingPolicy   = "properties.upgradePolicy.rollingUpgradePolicy"
 )
+
+// maxEntries is the sandbox's own limit on a set's lists, far above any real one.
+const maxEntries = 100
 
 // each visits the objects at a path, in which "name[]" stands for every entry of an array.
 func each(doc arm.Doc, path string, visit func(arm.Doc)) {
@@ -62,9 +67,11 @@ func whole(value any) (any, bool) {
 	return int(parsed), err == nil
 }
 
-func listOf(read reader) reader {
+// listOf reads an array of at most so many items.
+func listOf(most int, read reader) reader {
 	return func(value any) (any, bool) {
 		items, ok := value.([]any)
+		ok = ok && len(items) <= most
 		for i := 0; ok && i < len(items); i++ {
 			items[i], ok = read(items[i])
 		}
@@ -88,7 +95,7 @@ func oneOf(choices ...string) reader {
 }
 
 var (
-	objects      = listOf(object)
+	objects      = listOf(maxEntries, object)
 	caching      = oneOf("None", "ReadOnly", "ReadWrite")
 	createOption = oneOf("FromImage", "Empty", "Attach", "Copy", "Restore")
 	storageType  = oneOf("Standard_LRS", "Premium_LRS", "StandardSSD_LRS", "UltraSSD_LRS", "Premium_ZRS", "StandardSSD_ZRS", "PremiumV2_LRS")
@@ -102,7 +109,7 @@ var shape = []struct {
 }{
 	{"", "sku plan identity properties", object},
 	{"", "location", text},
-	{"", "zones", listOf(text)},
+	{"", "zones", listOf(maxEntries, text)},
 	{"sku", "name tier", text},
 	{"sku", "capacity", whole},
 	{"identity", "type", oneOf("None", "SystemAssigned", "UserAssigned", "SystemAssigned, UserAssigned")},
@@ -113,14 +120,14 @@ var shape = []struct {
 	{"properties", "orchestrationMode", oneOf(uniform, flexible)},
 	{"properties.upgradePolicy", "mode", oneOf(manual, automatic, rolling)},
 	{"properties.upgradePolicy", "rollingUpgradePolicy automaticOSUpgradePolicy", object},
-	{"properties.upgradePolicy.automaticOSUpgradePolicy", "enableAutomaticOSUpgrade disableAutomaticRollback", truth},
+	{osUpgradePolicy, "enableAutomaticOSUpgrade disableAutomaticRollback", truth},
 	{rollingPolicy, "maxBatchInstancePercent maxUnhealthyInstancePercent maxUnhealthyUpgradedInstancePercent", whole},
 	{rollingPolicy, "maxSurge enableCrossZoneUpgrade prioritizeUnhealthyInstances rollbackFailedInstancesOnPolicyBreach", truth},
 	{rollingPolicy, "pauseTimeBetweenBatches", text},
 	{"properties.automaticRepairsPolicy", "enabled", truth},
 	{"properties.automaticRepairsPolicy", "gracePeriod", text},
 	{"properties.automaticRepairsPolicy", "repairAction", oneOf("Replace", "Restart", "Reimage")},
-	{"properties.scaleInPolicy", "rules", listOf(oneOf("Default", "OldestVM", "NewestVM"))},
+	{"properties.scaleInPolicy", "rules", listOf(1, oneOf("Default", "OldestVM", "NewestVM"))},
 	{"properties.scaleInPolicy", "forceDeletion", truth},
 	{"properties.spotRestorePolicy", "enabled", truth},
 	{"properties.additionalCapabilities", "ultraSSDEnabled hibernationEnabled", truth},
@@ -130,6 +137,7 @@ var shape = []struct {
 	{profilePath, "evictionPolicy", oneOf("Deallocate", "Delete")},
 	{profilePath + ".diagnosticsProfile.bootDiagnostics", "enabled", truth},
 	{profilePath + ".scheduledEventsProfile.terminateNotificationProfile", "enable", truth},
+	{profilePath + ".scheduledEventsProfile.osImageNotificationProfile", "enable", truth},
 	{osProfile, "computerNamePrefix adminUsername adminPassword customData", text},
 	{osProfile, "linuxConfiguration windowsConfiguration", object},
 	{osProfile, "secrets", objects},
@@ -138,6 +146,7 @@ var shape = []struct {
 	{osProfile + ".windowsConfiguration", "enableAutomaticUpdates provisionVMAgent", truth},
 	{profilePath + ".storageProfile", "imageReference osDisk", object},
 	{profilePath + ".storageProfile", "dataDisks", objects},
+	{profilePath + ".storageProfile", "diskControllerType", oneOf("SCSI", "NVMe")},
 	{profilePath + "." + imagePath, "publisher offer sku version id", text},
 	{osDisk, "osType", oneOf("Linux", "Windows")},
 	{osDisk, "caching", caching},
@@ -146,7 +155,7 @@ var shape = []struct {
 	{osDisk + ".managedDisk", "storageAccountType", storageType},
 	{dataDisks, "caching", caching},
 	{dataDisks, "createOption", createOption},
-	{dataDisks, "lun diskSizeGB", whole},
+	{dataDisks, "lun diskSizeGB diskIOPSReadWrite diskMBpsReadWrite", whole},
 	{dataDisks + ".managedDisk", "storageAccountType", storageType},
 	{profilePath + ".networkProfile", "healthProbe", object},
 	{profilePath + ".networkProfile", "networkInterfaceConfigurations", objects},
@@ -155,16 +164,48 @@ var shape = []struct {
 	{nics + ".properties", "ipConfigurations", objects},
 	{ipConfigs + ".properties", "primary", truth},
 	{ipConfigs + ".properties", "privateIPAddressVersion", oneOf("IPv4", "IPv6")},
+	{profilePath + ".applicationProfile", "galleryApplications", objects},
 	{profilePath + ".extensionProfile", "extensions", objects},
 	{extensions, "name", text},
 	{extensions, "properties", object},
 	{extensions + ".properties", "publisher type typeHandlerVersion forceUpdateTag", text},
 	{extensions + ".properties", "autoUpgradeMinorVersion enableAutomaticUpgrade suppressFailures", truth},
-	{extensions + ".properties", "provisionAfterExtensions", listOf(text)},
+	{extensions + ".properties", "provisionAfterExtensions", listOf(maxEntries, text)},
+}
+
+// freeForm reports whether a property's keys are the user's own.
+func freeForm(key string) bool {
+	return key == "tags" || key == "settings" || key == "protectedSettings" || key == "userAssignedIdentities"
+}
+
+// children returns the objects that a value is or holds.
+func children(value any) []arm.Doc {
+	if doc, ok := value.(arm.Doc); ok {
+		return []arm.Doc{doc}
+	}
+	return arm.Doc{"items": value}.Docs("items")
+}
+
+// lowerInitials respells properties that were sent with a capital, which Azure accepts.
+func lowerInitials(doc arm.Doc) {
+	for _, key := range slices.Collect(maps.Keys(doc)) {
+		value := doc[key]
+		if key != "" && key[0] >= 'A' && key[0] <= 'Z' {
+			delete(doc, key)
+			key = strings.ToLower(key[:1]) + key[1:]
+			doc[key] = value
+		}
+		if !freeForm(key) {
+			for _, child := range children(value) {
+				lowerInitials(child)
+			}
+		}
+	}
 }
 
 // normalise rewrites a request's values in Azure's spelling, and refuses one of the wrong type.
 func normalise(sent arm.Doc) (err error) {
+	lowerInitials(sent)
 	for _, rule := range shape {
 		each(sent, rule.at, func(doc arm.Doc) {
 			for key := range strings.FieldsSeq(rule.keys) {
@@ -174,7 +215,7 @@ func normalise(sent arm.Doc) (err error) {
 				var ok bool
 				if doc[key], ok = rule.read(doc[key]); !ok {
 					path := strings.TrimPrefix(rule.at+"."+key, ".")
-					err = arm.Errorf(http.StatusBadRequest, "InvalidParameter", "The value of parameter '%s' is invalid.", path).At(path)
+					err = arm.InvalidParameter(path, "The value of parameter '%s' is invalid.", path)
 				}
 			}
 		})

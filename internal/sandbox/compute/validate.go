@@ -18,8 +18,7 @@ import (
 const (
 	placementGroupSize = 100
 	maxCustomData      = 65535
-	// maxExtensions is the sandbox's own limit, far above any real set.
-	maxExtensions = 100
+	maxInstances       = 1000
 )
 
 var (
@@ -76,6 +75,16 @@ func checkChange(old, doc arm.Doc) *arm.Error {
 	}
 }
 
+// checkMove refuses to put running machines in another proximity placement group.
+func (s *ScaleSet) checkMove(doc arm.Doc) error {
+	const group = "properties.proximityPlacementGroup.id"
+	if !strings.EqualFold(s.doc.String(group), doc.String(group)) &&
+		slices.ContainsFunc(s.Instances(), func(vm *Instance) bool { return vm.power != deallocated }) {
+		return arm.NotAllowed("The proximity placement group of '%s' can be changed only while all its instances are deallocated.", s.Name)
+	}
+	return nil
+}
+
 func missing(target string) *arm.Error {
 	return arm.InvalidParameter(target, "Required parameter '%s' is missing (null).", target)
 }
@@ -108,7 +117,7 @@ func maxCapacity(doc arm.Doc) int {
 	case usesManagedImage(doc):
 		return 600
 	default:
-		return 1000
+		return maxInstances
 	}
 }
 
@@ -174,9 +183,6 @@ func checkData(doc arm.Doc) *arm.Error {
 
 func checkExtensions(doc arm.Doc) *arm.Error {
 	all, handlers := doc.Docs(extensionsPath), map[string]bool{}
-	if len(all) > maxExtensions {
-		return arm.BadRequest("The sandbox takes at most %d extensions for a Virtual Machine Scale Set.", maxExtensions)
-	}
 	for i, extension := range all {
 		name, properties := extension.String("name"), extension.Doc("properties")
 		handler := properties.String("publisher") + "." + properties.String("type")
@@ -221,7 +227,7 @@ func checkUpgradePolicy(doc arm.Doc) *arm.Error {
 	switch {
 	case doc.String(modePath) == rolling && !healthKnown(doc):
 		return arm.BadRequest("Rolling Upgrade mode is not supported for this Virtual Machine Scale Set because a health probe or health extension was not provided.")
-	case doc.Bool("properties.upgradePolicy.automaticOSUpgradePolicy.enableAutomaticOSUpgrade") && !healthKnown(doc):
+	case doc.Bool(osUpgradePolicy+".enableAutomaticOSUpgrade") && !healthKnown(doc):
 		return arm.BadRequest("Automatic OS Upgrade is not supported for this Virtual Machine Scale Set because a health probe or health extension was not specified.")
 	case !doc.Has(rollingPolicy):
 		return nil
@@ -262,6 +268,8 @@ func checkPlacement(doc arm.Doc) *arm.Error {
 	switch probe := doc.Has(profilePath + "." + probePath); {
 	case probe && isFlexible(doc):
 		return arm.BadRequest("A health probe is not supported in Flexible orchestration mode. Use the application health extension.")
+	case isFlexible(doc) && strings.Contains(doc.String("identity.type"), "SystemAssigned"):
+		return arm.InvalidParameter("identity", "A system-assigned identity is not supported in Flexible orchestration mode.")
 	case probe && !balanced:
 		return arm.Errorf(http.StatusBadRequest, "CannotUseHealthProbeWithoutLoadBalancing",
 			"The Virtual Machine Scale Set cannot use a probe as its health probe because its primary IP configuration does not use load balancing.")

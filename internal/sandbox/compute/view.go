@@ -47,6 +47,12 @@ func (vm *Instance) view() arm.Doc {
 			status("PowerState/"+power, "Info", "VM "+power, time.Time{}),
 		},
 	}
+	if secondGeneration.MatchString(vm.disk.from.software.Image) {
+		view["hyperVGeneration"] = "V2"
+	}
+	if vm.model.profile.Bool("diagnosticsProfile.bootDiagnostics.enabled") {
+		view["bootDiagnostics"] = arm.Doc{}
+	}
 	if !s.flexible() {
 		view["placementGroupId"], view["platformUpdateDomain"] = arm.GUIDOf(s.uniqueID+vm.Zone+"/placement"), vm.number%updateDomains
 	}
