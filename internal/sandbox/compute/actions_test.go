@@ -1,8 +1,13 @@
 package compute_test
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
 )
 
 func TestWhatAChangeNeeds(t *testing.T) {
@@ -46,5 +51,107 @@ func TestWhatAChangeNeeds(t *testing.T) {
 			want(t, "stale, outdated, restarts, disks lost, fewest", outcome{set.Stale, set.Outdated, set.Restarts, set.DisksLost, set.FewestServing}, test.want)
 			want(t, "serving", set.Serving, set.Capacity)
 		})
+	}
+}
+
+func TestWhichInstancesAnActionReaches(t *testing.T) {
+	for name, test := range map[string]struct {
+		path, setting string
+		body          any
+		wantCode      string
+		wantLost      int
+	}{
+		"named":                    {"reimage", "", ids("0"), "", 1},
+		"named twice":              {"reimage", "", ids("0", "0"), "", 1},
+		"no body means all":        {"reimage", "", nil, "", 2},
+		"an empty list means all":  {"reimage", "", ids(), "", 2},
+		"a star":                   {"reimageall", "", ids("*"), "", 2},
+		"a star in the path":       {"virtualMachines/*/reimage", "", nil, "", 2},
+		"by its own path":          {"virtualMachines/2/reimage", "upgrade-skips-protected", nil, "", 1},
+		"protected, named":         {"reimage", "", ids("2"), "", 1},
+		"protected, skipped":       {"reimage", "upgrade-skips-protected", ids("2"), "", 0},
+		"one unknown refuses all":  {"reimage", "", ids("0", "9"), "InvalidParameter", 0},
+		"not a list":               {"reimage", "", `{"instanceIds":"0"}`, "InvalidParameter", 0},
+		"an upgrade needs a list":  {"manualupgrade", "", nil, "InvalidParameter", 0},
+		"no maintenance is due":    {"performMaintenance", "", nil, "OperationNotAllowed", 0},
+		"only Spot can be evicted": {"virtualMachines/0/simulateEviction", "", nil, "OperationNotAllowed", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t, 3, nil, strings.Fields(test.setting)...)
+			f.protect("2", "protectFromScaleSetActions")
+			want(t, "code", f.try("POST", web+"/"+test.path, test.body), test.wantCode)
+			want(t, "disks lost", f.record().DisksLost, test.wantLost)
+		})
+	}
+}
+
+func TestPowerStates(t *testing.T) {
+	f := newFleet(t, 1, nil)
+	for _, step := range []struct{ action, power, health string }{
+		{"poweroff", "stopped", "unhealthy"}, {"start", "running", "healthy"}, {"deallocate", "deallocated", ""},
+		{"poweroff", "deallocated", ""}, {"start", "running", "healthy"}, {"redeploy", "running", "healthy"},
+	} {
+		f.act(step.action, "0")
+		want(t, step.action, f.view("0").Docs("statuses")[1]["code"], "PowerState/"+step.power)
+		want(t, "health after "+step.action, f.health("0"), step.health)
+	}
+	want(t, "disks lost", f.record().DisksLost, 0)
+}
+
+func TestADeallocatedInstanceRunsNewExtensionsWhenItStarts(t *testing.T) {
+	f := newFleet(t, 1, nil)
+	f.act("deallocate", "0")
+	f.patch(values{extensions: list(extension("a", nil))})
+	f.act("manualupgrade", "0")
+	want(t, "stale and outdated", []int{f.record().Stale, f.record().Outdated}, []int{0, 1})
+	f.act("start", "0")
+	want(t, "outdated after starting", f.record().Outdated, 0)
+}
+
+func TestOverlappingActions(t *testing.T) {
+	for setting, outcomes := range map[string]string{
+		"":                  "Succeeded Succeeded 2",
+		"overlap-conflicts": "Succeeded Conflict 1",
+		"overlap-preempts":  "OperationPreempted Succeeded 2",
+	} {
+		f := newFleet(t, 1, nil, strings.Fields(setting)...)
+		first, second := f.Send("POST", web+"/restart", nil), f.Send("POST", web+"/restart", nil)
+		end := func(a sandboxtest.Answer) string { a = f.Wait(a); return cmp.Or(a.Code(), a.Body.String("status")) }
+		want(t, setting, fmt.Sprintln(end(first), end(second), f.record().Restarts), outcomes+"\n")
+	}
+}
+
+func TestDeletingAnInstanceEndsItsWorkAndLowersTheCapacity(t *testing.T) {
+	f := newFleet(t, 2, nil)
+	reimage := f.Send("POST", web+"/reimage", ids("1"))
+	f.Send("DELETE", web+"/virtualMachines/1", nil)
+	want(t, "capacity", f.Get(web).Int("sku.capacity"), 1)
+	want(t, "state", f.Get(web+"/virtualMachines/1").String("properties.provisioningState"), "Deleting")
+	f.Refused(400, "InvalidParameter", "POST", web+"/manualupgrade", ids("1"))
+	want(t, "the reimage", f.Wait(reimage).Code(), "")
+	f.Skip(time.Minute)
+	f.Refused(404, "NotFound", "GET", web+"/virtualMachines/1", nil)
+	want(t, "most unavailable", f.record().MostUnavailable, 0)
+}
+
+func TestTheOSDisksTime(t *testing.T) {
+	for _, test := range []struct{ action, setting, want string }{
+		{"reimage", "", "moved"},
+		{"reimage", "reimage-moves-disk-time=off", "kept"},
+		{"reimage", "disk-time-reported=off", "absent"},
+		{"manualupgrade", "", "kept"},
+		{"manualupgrade", "upgrade-moves-disk-time", "moved"},
+		{"restart", "upgrade-moves-disk-time", "moved"},
+	} {
+		f := newFleet(t, 1, nil, strings.Fields(test.setting)...)
+		diskTime := func() string { return f.view("0").Docs("disks")[0].Docs("statuses")[0].String("time") }
+		before, got := diskTime(), "moved"
+		f.act(test.action, "0")
+		if after := diskTime(); after == "" {
+			got = "absent"
+		} else if after == before {
+			got = "kept"
+		}
+		want(t, test.action+" "+test.setting, got, test.want)
 	}
 }

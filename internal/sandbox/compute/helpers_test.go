@@ -104,3 +104,8 @@ func want(t *testing.T, what string, got, wanted any) {
 		t.Errorf("%s: got %v, want %v", what, got, wanted)
 	}
 }
+
+func (f fleet) protect(id, from string) {
+	f.t.Helper()
+	f.Must("PUT", web+"/virtualMachines/"+id, values{"properties.protectionPolicy." + from: true}.onto(arm.Doc{}))
+}
