@@ -106,7 +106,7 @@ type Field struct {
 
 	// Fields are the rows of a block.
 	Fields Table
-	// Key names the row that identifies one of a List's or Set's blocks.
+	// Key names the row that identifies one of a List's or Set's blocks. With none, all its rows together do.
 	Key string
 	// Max limits how many blocks a List or Set may have; zero is no limit.
 	Max int

@@ -135,7 +135,7 @@ func (f Field) validateBlocks(config cty.Value, at Problem) []Problem {
 				problems = append(problems, inner.breaks(rule)...)
 			}
 		}
-		if earlier, _ := f.twin(block, blocks[:i]); earlier >= 0 {
+		if earlier, _ := f.twin(block, blocks[:i]); earlier >= 0 && f.Key != "" {
 			problems = append(problems, inner.inside(f.Key).breaks("is the same in two blocks, and must differ")...)
 		}
 	}

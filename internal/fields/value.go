@@ -232,6 +232,9 @@ func (f Field) collectTexts(texts []string) cty.Value {
 func (f Field) twin(block cty.Value, among []cty.Value) (int, cty.Value) {
 	key := f.keyRow()
 	i := slices.IndexFunc(among, func(other cty.Value) bool {
+		if f.Key == "" && f.Kind != Single {
+			return len(f.diffInside("", other, block, None)) == 0
+		}
 		return f.Key == "" || key.same(key.in(block), key.in(other))
 	})
 	if i < 0 {

@@ -161,6 +161,10 @@ func (f Field) entryFor(block cty.Value, entries []document.Object) document.Obj
 
 // entryOf reports whether an entry of Azure's array stands for one of the blocks.
 func (f Field) entryOf(blocks []cty.Value, entry document.Object) bool {
+	if f.Key == "" {
+		i, _ := f.twin(f.Fields.readObject(entry, absent, reading{}), blocks)
+		return i >= 0
+	}
 	key := f.keyRow()
 	live := key.fromDocument(entry, cty.NullVal(key.Type()))
 	return slices.ContainsFunc(blocks, func(block cty.Value) bool { return key.same(key.in(block), live) })
