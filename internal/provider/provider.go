@@ -13,6 +13,7 @@ import (
 	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/nodepool"
 	"github.com/azscale/azscale/internal/provider/bridge"
 	"github.com/azscale/azscale/internal/provider/settings"
 	"github.com/azscale/azscale/internal/release"
@@ -26,6 +27,7 @@ func Resources() []lifecycle.Resource {
 		resources.ScaleSet{Resource: fields.WindowsScaleSet},
 		resources.ScaleSet{Resource: fields.OrchestratedScaleSet},
 		resources.ScaleSet{Resource: fields.ClassicScaleSet},
+		nodepool.Resource{},
 	}
 }
 

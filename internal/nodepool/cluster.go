@@ -1,0 +1,132 @@
+package nodepool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rotation"
+)
+
+const (
+	apiVersion = "2025-10-01"
+	markPath   = fields.PoolTagsPath + "." + fields.RotationTag
+)
+
+// Cluster is one look at a cluster's pools.
+type Cluster struct {
+	// Pools are in the order of their names.
+	Pools []rotation.Pool
+	// Documents holds what Azure says of each, by name.
+	Documents map[string]document.Object
+}
+
+// Look lists a cluster's pools. Azure's list can lag behind, so each expected pool that it lacks is asked for by name.
+func Look(ctx context.Context, client *azure.Client, id azure.ID, expected ...string) (Cluster, error) {
+	items, err := client.List(ctx, azure.Request{Path: id.Path() + "/agentPools", APIVersion: apiVersion, Doing: "listing the node pools"})
+	if err != nil {
+		return Cluster{}, err
+	}
+	cluster := Cluster{Documents: map[string]document.Object{}}
+	for _, item := range items {
+		if err := cluster.add(item); err != nil {
+			return Cluster{}, fmt.Errorf("listing the node pools of %s: an entry is %w", id, err)
+		}
+	}
+	for _, name := range expected {
+		if cluster.Documents[name] != nil {
+			continue
+		}
+		answer, err := client.Get(ctx, azure.Request{Path: ID{id, name}.path(), APIVersion: apiVersion, Doing: "reading node pool"})
+		if err == nil {
+			err = azure.Explain(cluster.add(answer.Body), "reading node pool", ID{id, name}.String())
+		}
+		if err != nil && !azure.IsNotFound(err) {
+			return Cluster{}, err
+		}
+	}
+	slices.SortFunc(cluster.Pools, func(a, b rotation.Pool) int { return cmp.Compare(a.Name, b.Name) })
+	return cluster, nil
+}
+
+func (c *Cluster) add(body []byte) error {
+	doc, err := document.Parse(body)
+	if err != nil {
+		return err
+	}
+	if pool := poolOf(doc); c.Documents[pool.Name] == nil {
+		c.Pools, c.Documents[pool.Name] = append(c.Pools, pool), doc
+	}
+	return nil
+}
+
+func poolOf(doc document.Object) rotation.Pool {
+	number := func(path string) int {
+		value, _ := strconv.Atoi(doc.Text(path)) // Azure may leave a zero out
+		return value
+	}
+	pool := rotation.Pool{
+		Name: strings.ToLower(doc.Text("name")), State: rotation.Busy, Stopped: doc.Is("properties.powerState.code", "Stopped"),
+		Shape: rotation.Shape{Count: number(fields.PoolCountPath), Auto: doc.Bool(fields.PoolAutoPath), System: doc.Is(fields.PoolModePath, "System")},
+	}
+	if pool.Auto {
+		pool.Min, pool.Max = number(fields.PoolMinPath), number(fields.PoolMaxPath)
+	}
+	switch state := "properties.provisioningState"; {
+	case doc.Is(state, "Succeeded", ""):
+		pool.State = rotation.Ready
+	case doc.Is(state, "Failed", "Canceled", "Cancelled"):
+		pool.State = rotation.Failed
+	}
+	pool.Mark = rotation.ParseMark(doc.Text(markPath), pool.Name)
+	return pool
+}
+
+// stamp puts a shape and a mark, which may be nil, in the document of the pool with that name.
+func stamp(doc document.Object, name string, shape rotation.Shape, mark *rotation.Mark) {
+	number := func(value int) json.Number { return json.Number(strconv.Itoa(value)) }
+	doc.Set(fields.PoolCountPath, number(shape.Count))
+	doc.Set(fields.PoolAutoPath, shape.Auto)
+	doc.Delete(fields.PoolMinPath)
+	doc.Delete(fields.PoolMaxPath)
+	if shape.Auto {
+		doc.Set(fields.PoolMinPath, number(shape.Min))
+		doc.Set(fields.PoolMaxPath, number(shape.Max))
+	}
+	doc.Set(fields.PoolModePath, "User")
+	if shape.System {
+		doc.Set(fields.PoolModePath, "System")
+	}
+	doc.Delete(markPath)
+	if mark != nil {
+		doc.Set(markPath, mark.Tag(name))
+	}
+}
+
+// model is the document that stands for a pair: the original's, or else the interim pool's. It is nil if there is neither.
+func (c Cluster) model(pair rotation.Pair) document.Object {
+	if !pair.Exists() {
+		return nil
+	}
+	return c.Documents[pair.Pools()[0].Name]
+}
+
+// view is a pool as its owner sees it: under its own name, and without what a rotation has bent for a while.
+func (c Cluster) view(id ID) (document.Object, rotation.Pair) {
+	pair := rotation.Find(c.Pools, id.Name)
+	if !pair.Exists() {
+		return nil, pair
+	}
+	doc := c.model(pair).Clone()
+	doc.Set("id", id.String())
+	doc.Set("name", id.Name)
+	stamp(doc, id.Name, pair.Usual(), nil)
+	return doc, pair
+}

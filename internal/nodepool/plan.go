@@ -1,0 +1,111 @@
+package nodepool
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/rotation"
+)
+
+// Plan says what a change does to the nodes, and refuses an interim name that will not do.
+func (Resource) Plan(ctx context.Context, call *lifecycle.Call, prior lifecycle.State, planned cty.Value) (lifecycle.Plan, error) {
+	planned = withStatus(planned, false)
+	if !prior.Exists() {
+		return lifecycle.Plan{Value: planned}, nil
+	}
+	name, nodes := fields.Text(prior.Value, "name"), rotation.Nodes(count(prior.Value, "current_node_count"))
+	if replacing := fields.NodePool.Diff(prior.Value, planned).With(fields.Replace); len(replacing) > 0 {
+		call.Warn("Node pool "+name+" will be replaced",
+			"A change to %s makes it another pool, so its %s will be drained and deleted with no interim pool. "+
+				"Set create_before_destroy in a lifecycle block to have the new pool ready first.", listed(replacing), nodes)
+		return lifecycle.Plan{Value: planned, Replace: replacing}, nil
+	}
+
+	planned = fields.PlanPool(call.Config, prior.Value, planned)
+	known, err := lifecycle.Recall[memory](prior)
+	if err != nil {
+		return lifecycle.Plan{}, err
+	}
+	owned, forgotten := known.ownedPart(prior.Value, planned)
+	if len(forgotten) > 0 {
+		call.Warn("Node pool "+name+" has entries that the configuration does not name",
+			"These stay in Azure, and leave the state: %s. To delete one, apply a configuration that names it and then one that does not.", strings.Join(forgotten, ", "))
+	}
+	changes := fields.PoolChanges(owned, planned)
+	rotating, upgrading := changes.With(fields.Rotate), changes.With(fields.NewImage)
+	switch {
+	case len(rotating) > 0 || isPending(prior.Value):
+		err = announce(ctx, call, prior, planned, rotating)
+	case len(upgrading) > 0:
+		call.Warn("AKS will upgrade the nodes of node pool "+name,
+			"A change to %s makes AKS drain and reimage its %s, at the pace that upgrade_settings sets.", listed(upgrading), nodes)
+	}
+
+	newNodes := len(rotating)+len(upgrading) > 0 || isPending(prior.Value)
+	if newNodes {
+		planned = fields.With(planned, "node_image_version", cty.UnknownVal(cty.String))
+	}
+	if newNodes || changes.Touches("node_count", "auto_scaling_enabled", "min_count", "max_count") {
+		planned = fields.With(planned, "current_node_count", cty.UnknownVal(cty.Number))
+	}
+	return lifecycle.Plan{Value: planned}, err
+}
+
+// announce warns of a rotation that the changes call for, or of work that an earlier apply left.
+func announce(ctx context.Context, call *lifecycle.Call, prior lifecycle.State, planned cty.Value, rotating fields.Changes) error {
+	id, err := idOf(prior)
+	if err != nil {
+		return err
+	}
+	var cluster Cluster
+	if call.Azure != nil {
+		if cluster, err = Look(ctx, call.Azure, id.Cluster, id.Name); err != nil {
+			return err
+		}
+	}
+	goal, pair := goalOf(planned), rotation.Find(cluster.Pools, id.Name)
+	if pair.Unfinished() {
+		call.Warn("Node pool "+id.Name+" has unfinished work",
+			"It stands at: %s. This apply takes the pool, which had %s, from there to what the configuration says now, and leaves no interim pool.",
+			pair.Progress(), rotation.Nodes(pair.Usual().Count))
+	}
+	if len(rotating) == 0 {
+		return nil
+	}
+	interim, err := goal.InterimName(cluster.Pools)
+	switch {
+	case pair.Interim != nil && err != nil, pair.Interim != nil && goal.Interim == "":
+		interim = pair.Interim.Name
+	case err != nil:
+		return &lifecycle.Failure{Summary: "Node pool " + id.Name + " cannot rotate", Err: err}
+	case !planned.GetAttr("temporary_name_for_rotation").IsKnown():
+		interim = "that temporary_name_for_rotation names"
+	}
+	call.Warn("Node pool "+id.Name+" will rotate", "%s", describeRotation(goal, prior.Value, rotating, interim, goal.Refusal(cluster.Pools)))
+	return nil
+}
+
+func describeRotation(goal rotation.Goal, prior cty.Value, rotating fields.Changes, interim string, refusal error) string {
+	text := fmt.Sprintf("A change to %s needs new nodes. The pods on %s move twice: to the interim pool %s, and back to a new %s. "+
+		"New nodes are ready before old ones are drained, so the subscription needs quota for both. The pools of a cluster rotate one at a time.\n\n"+
+		"The interim pool has the same labels and taints but another name: a workload that selects on the pool's name "+
+		"(agentpool or kubernetes.azure.com/agentpool) cannot run on it, and is down until the new %[4]s is ready.",
+		listed(rotating), rotation.Nodes(count(prior, "current_node_count")), interim, goal.Name)
+	if rotating.Touches("priority") && strings.EqualFold(fields.Text(prior, "priority"), "Regular") {
+		text = paragraphs(text, "Only pods that tolerate the taint of Spot nodes can run on the new ones.")
+	}
+	if goal.Force {
+		text = paragraphs(text, forceArgument+" is true, so the old nodes are deleted without being drained first.")
+	}
+	if refusal != nil {
+		text = paragraphs(text, "As the cluster is now, the apply would refuse: "+refusal.Error()+".")
+	}
+	return text
+}
+
+func listed(changes fields.Changes) string { return strings.Join(changes.Arguments(), ", ") }

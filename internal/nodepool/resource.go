@@ -1,0 +1,116 @@
+// Package nodepool reads and writes AKS node pools, and carries out the steps that package rotation chooses.
+package nodepool
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/rotation"
+)
+
+// Resource is azscale_kubernetes_cluster_node_pool.
+type Resource struct{}
+
+// memory is the private state. Nothing that a rotation needs is in it.
+type memory struct {
+	// Adopted is true from an import or a move until the first update. The state may then list others' tags and labels.
+	Adopted bool `json:"adopted,omitempty"`
+	// NeverServed is true if the pool's creation failed.
+	NeverServed bool `json:"never_served,omitempty"`
+	// CountBefore is the count from before an update that failed. Azure then shows the count that
+	// was asked for, or one that includes an upgrade's extra nodes.
+	CountBefore *int `json:"count_before,omitempty"`
+}
+
+// Definition returns the table.
+func (Resource) Definition() fields.Resource { return fields.NodePool }
+
+// Create makes the pool, or finishes one that a killed apply began.
+func (Resource) Create(ctx context.Context, call *lifecycle.Call, planned cty.Value) (lifecycle.State, error) {
+	cluster, err := ParseClusterID(fields.Text(planned, "kubernetes_cluster_id"))
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	id := ID{cluster, fields.Text(planned, "name")}
+	wanted := cty.UnknownAsNull(planned)
+	r := &run{client: call.Azure, id: id, goal: goalOf(wanted), owned: cty.NullVal(planned.Type()), wanted: wanted, mayRotate: true}
+	r.goal.SetCount = !wanted.GetAttr("node_count").IsNull()
+	var halfMade bool
+	r.expect = func(pair rotation.Pair) error {
+		if halfMade = pair.Exists(); pair.Original != nil && !pair.Original.At(rotation.Creating) {
+			return fmt.Errorf("the cluster already has a pool named %s. Choose another name, or import it with the ID %s", id.Name, id)
+		}
+		return nil
+	}
+	err = r.converge(ctx)
+	if err != nil && !r.accepted {
+		return lifecycle.State{}, err
+	}
+	if halfMade {
+		turnsOf(call.Azure, cluster).takenOver.Store(id.Name, true)
+		call.Warn("Node pool "+id.Name+" was half made", "An earlier apply stopped while it was creating this pool. This one took over from there.")
+	}
+	planned = fields.With(planned, "id", cty.StringVal(id.String()))
+	if err != nil {
+		return lifecycle.State{Value: withStatus(planned, true), Private: lifecycle.Remember(memory{NeverServed: !halfMade})}, err
+	}
+	return r.settled(planned), nil
+}
+
+// Read shows a pool that is being rotated as the one pool that it stands for.
+func (Resource) Read(ctx context.Context, call *lifecycle.Call, prior lifecycle.State) (lifecycle.State, error) {
+	id, err := idOf(prior)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	known, err := lifecycle.Recall[memory](prior)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	cluster, err := Look(ctx, call.Azure, id.Cluster, id.Name)
+	if err != nil && !azure.IsNotFound(err) {
+		return lifecycle.State{}, err
+	}
+	doc, pair := cluster.view(id)
+	if !pair.Exists() {
+		return lifecycle.State{}, nil
+	}
+	state := fields.NodePool.Refresh(doc, prior.Value)
+	// Following the autoscaler is what tells, when it is switched off, a configured count from an ignored one.
+	if pair.Usual().Auto || isOn(prior.Value, "auto_scaling_enabled") {
+		state = fields.With(state, "node_count", state.GetAttr("current_node_count"))
+	}
+	if !pair.Unfinished() && pair.Original.State == rotation.Ready {
+		known.CountBefore = nil
+	}
+	return lifecycle.State{Value: withStatus(state, pair.Unfinished()), Private: lifecycle.Remember(known)}, nil
+}
+
+// Delete drains and deletes the pool, and any interim pool that stands in for it.
+func (Resource) Delete(ctx context.Context, call *lifecycle.Call, prior lifecycle.State) error {
+	id, err := idOf(prior)
+	if err != nil {
+		return err
+	}
+	known, err := lifecycle.Recall[memory](prior)
+	if err != nil {
+		return err
+	}
+	if _, repaired := turnsOf(call.Azure, id.Cluster).takenOver.Load(id.Name); repaired {
+		// Under create_before_destroy, Create has just finished this very pool as its own replacement.
+		return nil
+	}
+	goal := rotation.Goal{Name: id.Name, Gone: true, NeverServed: known.NeverServed, Force: isOn(prior.Value, forceArgument)}
+	return (&run{client: call.Azure, id: id, goal: goal}).converge(ctx)
+}
+
+// settled is the state after a run that succeeded.
+func (r *run) settled(planned cty.Value) lifecycle.State {
+	doc, _ := r.cluster.view(r.id)
+	return lifecycle.State{Value: withStatus(fields.NodePool.Settle(doc, planned), false), Private: lifecycle.Remember(memory{})}
+}

@@ -1,0 +1,61 @@
+package nodepool
+
+import (
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/rotation"
+)
+
+const forceArgument = "ignore_pod_disruption_budgets"
+
+func idOf(state lifecycle.State) (ID, error) { return ParseID(fields.Text(state.Value, "id")) }
+
+func isOn(state cty.Value, name string) bool { return state.GetAttr(name).RawEquals(cty.True) }
+
+// count reads a number, which is zero if it is null or unknown.
+func count(state cty.Value, name string) int {
+	value := cty.UnknownAsNull(state.GetAttr(name))
+	if value.IsNull() {
+		return 0
+	}
+	number, _ := value.AsBigFloat().Int64()
+	return int(number)
+}
+
+func isPending(state cty.Value) bool { return fields.Text(state, "rollout_status") == "pending" }
+
+func withStatus(state cty.Value, pending bool) cty.Value {
+	if pending {
+		return fields.With(state, "rollout_status", cty.StringVal("pending"))
+	}
+	return fields.With(state, "rollout_status", cty.StringVal("complete"))
+}
+
+// ownedPart is the prior state without the tags and labels that came with an import or a move and that the plan does not name.
+func (m memory) ownedPart(prior, planned cty.Value) (owned cty.Value, forgotten []string) {
+	if !m.Adopted {
+		return prior, nil
+	}
+	return fields.NodePool.Disown(prior, planned)
+}
+
+func goalOf(planned cty.Value) rotation.Goal {
+	goal := rotation.Goal{
+		Name:    fields.Text(planned, "name"),
+		Interim: fields.Text(planned, "temporary_name_for_rotation"),
+		Windows: strings.EqualFold(fields.Text(planned, "os_type"), "Windows"),
+		Force:   isOn(planned, forceArgument),
+		Shape: rotation.Shape{
+			Count: count(planned, "node_count"), Auto: isOn(planned, "auto_scaling_enabled"),
+			System: strings.EqualFold(fields.Text(planned, "mode"), "System"),
+		},
+	}
+	if goal.Auto {
+		goal.Min, goal.Max = count(planned, "min_count"), count(planned, "max_count")
+	}
+	return goal
+}

@@ -1,0 +1,157 @@
+package nodepool_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/sandbox"
+)
+
+func TestWhatOthersSetSurvivesAnUpdateAndARotation(t *testing.T) {
+	eachWay(t, func(_ *testing.T, w *world) {
+		tagged := fixed.with(args{"tags": args{"ours": "1"}, "node_labels": args{"ours": "1"}})
+		w.given("a", tagged)
+		w.edit("a", "tags.theirs", "1")
+		w.edit("a", "nodeLabels.theirs", "1")
+		w.edit("a", "securityProfile.enableVTPM", true)
+		w.expectPlan("a", tagged, lifecycle.NoChange)
+		for _, next := range []args{fixed, tagged, fixed.with(biggerDisk)} {
+			w.apply("a", next)
+			w.expect("a", "tags.theirs", "1", "nodeLabels.theirs", "1", "securityProfile.enableVTPM", true)
+		}
+		w.expect("a", "tags.ours", nil, "nodeLabels.ours", nil)
+	})
+}
+
+func TestSpotsOwnLabelAndTaintNeedNotBeListed(t *testing.T) {
+	eachWay(t, func(_ *testing.T, w *world) {
+		const label, taint = "kubernetes.azure.com/scalesetpriority", "kubernetes.azure.com/scalesetpriority=spot:NoSchedule"
+		spot := fixed.with(args{"priority": "Spot"})
+		w.given("a", spot)
+		w.apply("a", spot.with(args{"node_taints": []string{taint}, "node_labels": args{label: "spot"}}))
+		w.expectWrites()
+		w.apply("a", spot.with(args{"node_taints": []string{"a=b:NoExecute"}}))
+		w.expect("a", "nodeTaints", []string{"a=b:NoExecute", taint}, "nodeLabels", args{label: "spot"})
+	})
+}
+
+func TestSurgeAndUnavailableTakeEachOthersPlace(t *testing.T) {
+	eachWay(t, func(_ *testing.T, w *world) {
+		pace := func(name string) args { return fixed.with(args{"upgrade_settings": []args{{name: "2"}}}) }
+		w.given("a", fixed)
+		w.apply("a", pace("max_unavailable"))
+		w.expect("a", "upgradeSettings.maxSurge", "0", "upgradeSettings.maxUnavailable", "2")
+		w.apply("a", pace("max_surge"))
+		w.expect("a", "upgradeSettings.maxSurge", "2", "upgradeSettings.maxUnavailable", "0")
+		w.apply("a", pace("max_unavailable"))
+		w.apply("a", fixed)
+		w.expectWrites("a", "a", "a")
+	})
+}
+
+func TestAKSItselfMovesAPoolBetweenLinuxes(t *testing.T) {
+	inWorld(t, nil, func(_ *testing.T, w *world) {
+		w.given("a", fixed)
+		w.apply("a", fixed.with(args{"os_sku": "AzureLinux"}))
+		w.contains(w.warnings, "AKS will upgrade the nodes", "os_sku", "3 nodes")
+		w.expectWrites("a")
+	})
+}
+
+func TestAFailedUpgradeStaysInThePlan(t *testing.T) {
+	eachWay(t, func(_ *testing.T, w *world) {
+		w.given("a", fixed)
+		w.Fault("blocked-drain")
+		upgraded := fixed.with(args{"os_sku": "AzureLinux"})
+		w.applyFails(upgraded, "Could not update node pool a", "PodDrainFailure")
+		w.expectPlan("a", upgraded, lifecycle.Update, "the last operation on a failed")
+		w.ClearFaults()
+		w.apply("a", upgraded)
+		w.expect("a", "count", 3, "provisioningState", "Succeeded")
+	})
+}
+
+func TestANewNameIsAnnouncedAsAReplacement(t *testing.T) {
+	inWorld(t, nil, func(_ *testing.T, w *world) {
+		w.given("a", fixed)
+		w.expectPlan("a", fixed.with(args{"name": "b"}), lifecycle.Replace, "will be replaced", "3 nodes", "create_before_destroy")
+	})
+}
+
+func TestAStalePlanStartsNoRotationThatItDidNotAnnounce(t *testing.T) {
+	inWorld(t, nil, func(t *testing.T, w *world) {
+		w.given("a", fixed)
+		stale := w.states["a"]
+		w.given("a", fixed.with(biggerDisk))
+		config := decode(t, "a", fixed.with(args{"node_count": 4}))
+		_, err := poolResource.Update(t.Context(), &lifecycle.Call{Azure: w.connect(), Config: config}, stale, fields.NodePool.Plan(config, stale.Value))
+		w.contains(fmt.Sprint(err), "changed since the plan was made")
+		w.expectWrites()
+	})
+}
+
+func TestAPoolThatIsGoneLeavesTheState(t *testing.T) {
+	for _, gone := range []string{clusterID + "/agentPools/a", clusterID} {
+		inWorld(t, nil, func(t *testing.T, w *world) {
+			w.given("a", fixed)
+			w.Must(http.MethodDelete, gone, nil)
+			w.expectPlan("a", fixed, lifecycle.Create)
+			if err := poolResource.Delete(t.Context(), &lifecycle.Call{Azure: w.connect()}, w.states["a"]); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+// emptyLists answers as Azure has been seen to for a new cluster.
+type emptyLists struct{ *sandbox.Sandbox }
+
+func (e emptyLists) RoundTrip(request *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(request.URL.Path, "/agentPools") {
+		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Request: request, Body: io.NopCloser(strings.NewReader(`{"value": []}`))}, nil
+	}
+	return e.Sandbox.RoundTrip(request)
+}
+
+func TestAListThatLagsLosesNoPool(t *testing.T) {
+	inWorld(t, nil, func(_ *testing.T, w *world) {
+		w.transport = emptyLists{w.Sandbox}
+		w.given("a", fixed)
+		w.apply("a", fixed.with(biggerDisk))
+		w.expectPools("a", "sys")
+		w.expectSafe()
+	})
+}
+
+func TestImport(t *testing.T) {
+	eachWay(t, func(t *testing.T, w *world) {
+		adopt := func(name string) (err error) {
+			w.states[name], err = poolResource.Import(t.Context(), &lifecycle.Call{Azure: w.connect()}, clusterID+"/agentPools/"+name)
+			return err
+		}
+		for name, sample := range samples(t) {
+			w.given(name, sample)
+			w.edit(name, "tags.theirs", "1")
+			w.Reset()
+			if err := adopt(name); err != nil {
+				t.Fatal(err)
+			}
+			w.apply(name, sample)
+			w.contains(w.warnings, `tags["theirs"]`)
+			w.expectWrites()
+		}
+
+		w.killAt(3, map[string]args{"plain": fixed})
+		w.contains(fmt.Sprint(adopt("plaintmp")), "Import plain instead")
+		w.contains(fmt.Sprint(adopt("nothing")), "no pool named nothing")
+		if err := adopt("plain"); err != nil {
+			t.Fatal(err)
+		}
+		w.expectPlan("plain", fixed, lifecycle.Update, "unfinished work")
+	})
+}
