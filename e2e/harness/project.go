@@ -34,7 +34,7 @@ terraform {
 // Project is a Terraform working directory and the sandbox that it talks to. Its methods fail the
 // test when they cannot do what they say.
 type Project struct {
-	// Azure acts on the sandbox directly, as someone outside Terraform would. It holds sandboxtest.Group.
+	// Azure acts on the sandbox directly, as someone outside Terraform would. It holds the groups "test" and "sandbox".
 	Azure *sandboxtest.Client
 	Dir   string
 	// Env is the environment of every command. A later entry overrides an earlier one.
@@ -64,7 +64,7 @@ func start(t testing.TB, setup Setup, otherMirror string) *Project {
 	t.Helper()
 	p := &Project{t: t, tool: Program(t, string(setup.Tool)), Dir: t.TempDir(), variables: map[string]json.RawMessage{}}
 	Binary(t)
-	server, err := sandbox.Start(sandbox.Options{Speed: Speed, Switches: setup.Switches, After: p.afterRequest})
+	server, err := sandbox.Start(sandbox.Options{Speed: Speed, Switches: setup.Switches, Groups: []string{"sandbox"}, After: p.afterRequest})
 	p.check(err)
 	t.Cleanup(func() { _ = server.Close() })
 	p.Azure = sandboxtest.Use(t, server.Sandbox)

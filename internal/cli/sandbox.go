@@ -38,15 +38,16 @@ func newCommandGroup(name, summary string, commands ...*cobra.Command) *cobra.Co
 
 // sandboxFlags are the settings of a new sandbox.
 type sandboxFlags struct {
-	speed            float64
-	faults, switches []string
-	port             int
+	speed                    float64
+	faults, switches, groups []string
+	port                     int
 }
 
 func (f *sandboxFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Float64Var(&f.speed, "speed", defaultSpeed, "run the clock `N` times faster than real time")
 	cmd.Flags().StringArrayVar(&f.faults, "fault", nil, "start with `FAULT` in force; see 'azscale sandbox fault --help' (repeatable)")
 	cmd.Flags().StringArrayVar(&f.switches, "switch", nil, "set a switch, as `NAME[=on|off]`; see 'azscale sandbox serve --help' (repeatable)")
+	cmd.Flags().StringArrayVar(&f.groups, "group", []string{"sandbox"}, "start with an empty resource group called `NAME` (repeatable)")
 	completeFlag(cmd, "fault", completeFaults)
 	completeFlag(cmd, "switch", completeSwitches)
 }
@@ -64,7 +65,7 @@ func (f *sandboxFlags) start(log io.Writer) (*sandbox.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sandbox.Start(sandbox.Options{Speed: f.speed, Faults: faults, Switches: settings, Port: f.port, Log: log})
+	return sandbox.Start(sandbox.Options{Speed: f.speed, Faults: faults, Switches: settings, Groups: f.groups, Port: f.port, Log: log})
 }
 
 // sandboxDir is the flag that says which running sandbox a command means.

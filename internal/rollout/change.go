@@ -74,7 +74,7 @@ func setOf(ids []string) map[string]bool {
 }
 
 func (c indexedChange) taskFor(instance Instance, policy Policy) Task {
-	mayLackIt := (c.Unflagged || c.Needs.Has(Reimage)) && !c.born[instance.ID]
+	mayLackIt := instance.Cost.Has(Reimage) || ((c.Unflagged || c.Needs.Has(Reimage)) && !c.born[instance.ID])
 	if c.Needs == 0 || c.exempt[instance.ID] || (!instance.Stale && !mayLackIt) {
 		return Task{}
 	}

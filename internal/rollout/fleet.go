@@ -40,6 +40,7 @@ type Instance struct {
 	// Stale is true when the instance is behind the set's model.
 	Stale bool
 	// Cost is what an upgrade alone does to the instance, given how far behind it is: Restart, NewImage or neither.
+	// It is Reimage for one that has been upgraded to the change's image and is seen to run the old one still.
 	Cost Need
 	// DiskTime and HealthTime are Azure's stamps on the OS disk and the health report, zero when it gives none.
 	DiskTime, HealthTime time.Time

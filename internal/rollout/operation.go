@@ -23,7 +23,7 @@ func (r *Rollout) followOperation(m *member, azureTime time.Time, proved bool) {
 		r.reject(m, failure, proved)
 	case failure != "":
 		m.operation = due
-	case m.phase == Upgrading && m.task.Work.Has(Reimage):
+	case m.phase == Upgrading && (m.task.Work | m.Cost).Has(Reimage):
 		m.upgradedDisk = m.DiskTime
 		m.begin(Reimaging)
 	default:

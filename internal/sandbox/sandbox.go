@@ -29,6 +29,8 @@ type Options struct {
 	Speed    float64
 	Switches switches.Settings
 	Faults   []fault.Fault
+	// Groups names resource groups that exist from the start.
+	Groups []string
 	// Log takes notices for the user, one a line.
 	Log io.Writer
 	// Before and After see each request to the resource manager (not sign-in or
@@ -70,6 +72,12 @@ func New(options Options) (*Sandbox, error) {
 	})
 	registerProviders(cloud)
 	routeControl(cloud)
+	for _, name := range options.Groups {
+		if !arm.IsGroupName(name) {
+			return nil, fmt.Errorf("%q is not a valid name for a resource group", name)
+		}
+		cloud.EnsureGroup(arm.SubscriptionID, name, "westeurope")
+	}
 	s := &Sandbox{Credentials{arm.SubscriptionID, arm.TenantID, arm.ClientID, cloud.ClientSecret()}, cloud}
 	s.AddFaults(options.Faults...)
 	return s, nil

@@ -24,6 +24,10 @@ func PlanCatchUp(model Model, look Look, policy rollout.Policy) CatchUp {
 		// One that is down on the model may be an earlier run's failed canary, and must not be excused.
 		AlreadyDown: look.IDs(func(i Instance) bool { return i.IsDown() && (i.Stale || slices.Contains(revision.Down, i.ID)) }),
 	}}
+	if revision.Needs.Has(rollout.NewImage) || slices.ContainsFunc(look.Instances, func(i Instance) bool { return i.Cost.Has(rollout.NewImage) }) {
+		// So that an upgrade which does not install the image is followed by a reimage.
+		catchUp.Needs |= rollout.NewImage
+	}
 	wantsDisks := revision.Needs.Has(rollout.Reimage) && !revision.Rollback
 	renewed := func(i Instance) bool { return !revision.Time.IsZero() && i.DiskTime.After(revision.Time) }
 	old := func(i Instance) bool { return !revision.Time.IsZero() && !i.DiskTime.IsZero() && !renewed(i) }

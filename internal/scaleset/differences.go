@@ -122,6 +122,19 @@ func sameImage(own, model document.Object) bool {
 	return own.Is("version", model.Text("version")) || (resolved && model.Is("version", "latest"))
 }
 
+// runsOldImage reports whether an upgrade has given the instance a new image version without installing it.
+// Azure's documentation says that an upgrade does install it, but does not say so of every case.
+func (i Instance) runsOldImage() bool {
+	image := i.Doc.Object(ownImagePath)
+	version := image.Text("version")
+	if _, inID, pinned := strings.Cut(imageID(image), "/versions/"); pinned {
+		version = inID
+	}
+	pinned := version != "" && !strings.EqualFold(version, "latest")
+	upgraded := !i.Cost.Has(rollout.NewImage) && i.Condition != rollout.Busy
+	return upgraded && pinned && image.Has("exactVersion") && !image.Is("exactVersion", version)
+}
+
 // Named finds an extension by its name, in any letter case, or returns nil.
 func Named(extensions []document.Object, name string) document.Object {
 	for _, extension := range extensions {

@@ -123,6 +123,9 @@ func (l Look) Fleet(needs rollout.Need) rollout.Fleet {
 				instance.Cost |= needs & rollout.NewImage
 			}
 		}
+		if needs.Has(rollout.NewImage) && instance.runsOldImage() {
+			instance.Cost |= rollout.Reimage
+		}
 		fleet.Instances[i] = instance.Instance
 	}
 	return fleet

@@ -11,6 +11,9 @@ const groupDeletion = 15 * time.Second
 
 var groupName = regexp.MustCompile(`^[-\pL\pN_.()]{0,89}[-\pL\pN_()]$`)
 
+// IsGroupName reports whether Azure takes a name for a resource group.
+func IsGroupName(name string) bool { return groupName.MatchString(name) }
+
 // Group is a resource group.
 type Group struct {
 	// ID and Name have the letter case that the group was created with.
