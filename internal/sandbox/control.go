@@ -28,8 +28,8 @@ func routeControl(cloud *arm.Cloud) {
 		cloud.Reset()
 		return arm.Reply(http.StatusNoContent, nil), nil
 	})
-	listFaults := func(*arm.Request) (*arm.Response, error) { return arm.OK(faultList{cloud.AllFaults()}), nil }
-	cloud.HandleControl("GET "+faultsPath, listFaults)
+	faults := func() *arm.Response { return arm.OK(faultList{cloud.AllFaults()}) }
+	cloud.HandleControl("GET "+faultsPath, func(*arm.Request) (*arm.Response, error) { return faults(), nil })
 	cloud.HandleControl("POST "+faultsPath, func(r *arm.Request) (*arm.Response, error) {
 		var sent faultList
 		if err := json.Unmarshal(r.Raw, &sent); err != nil {
@@ -40,7 +40,7 @@ func routeControl(cloud *arm.Cloud) {
 				cloud.AddFault(f)
 			}
 		}
-		return listFaults(r)
+		return faults(), nil
 	})
 	cloud.HandleControl("DELETE "+faultsPath, func(r *arm.Request) (*arm.Response, error) {
 		var kinds []fault.Kind
@@ -52,6 +52,6 @@ func routeControl(cloud *arm.Cloud) {
 			kinds = append(kinds, about.Kind)
 		}
 		cloud.ClearFaults(kinds...)
-		return listFaults(r)
+		return faults(), nil
 	})
 }

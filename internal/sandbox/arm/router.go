@@ -3,6 +3,7 @@ package arm
 import (
 	"net/http"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -48,10 +49,11 @@ func (c *Cloud) HandlePublic(pattern string, handler Handler) { c.add(pattern, p
 
 func (c *Cloud) add(pattern string, to audience, handler Handler) {
 	method, path, _ := strings.Cut(pattern, " ")
-	c.routes = append(c.routes, route{method, split(path), to, handler})
-	slices.SortStableFunc(c.routes, func(a, b route) int {
-		return slices.CompareFunc(a.segments, b.segments, func(a, b string) int { return vagueness(a) - vagueness(b) })
+	segments := split(path)
+	at := sort.Search(len(c.routes), func(i int) bool {
+		return slices.CompareFunc(c.routes[i].segments, segments, func(a, b string) int { return vagueness(a) - vagueness(b) }) > 0
 	})
+	c.routes = slices.Insert(c.routes, at, route{method, segments, to, handler})
 }
 
 func vagueness(segment string) int {

@@ -92,8 +92,8 @@ func TestPowerStates(t *testing.T) {
 		{"poweroff", "deallocated", ""}, {"start", "running", "healthy"}, {"redeploy", "running", "healthy"},
 	} {
 		f.act(step.action, "0")
-		want(t, step.action, f.view("0").Docs("statuses")[1]["code"], "PowerState/"+step.power)
-		want(t, "health after "+step.action, f.health("0"), step.health)
+		want(t, step.action, f.view().Docs("statuses")[1]["code"], "PowerState/"+step.power)
+		want(t, "health after "+step.action, f.health(), step.health)
 	}
 	want(t, "disks lost", f.record().DisksLost, 0)
 }
@@ -144,7 +144,7 @@ func TestTheOSDisksTime(t *testing.T) {
 		{"restart", "upgrade-moves-disk-time", "moved"},
 	} {
 		f := newFleet(t, 1, nil, strings.Fields(test.setting)...)
-		diskTime := func() string { return f.view("0").Docs("disks")[0].Docs("statuses")[0].String("time") }
+		diskTime := func() string { return f.view().Docs("disks")[0].Docs("statuses")[0].String("time") }
 		before, got := diskTime(), "moved"
 		f.act(test.action, "0")
 		if after := diskTime(); after == "" {

@@ -62,7 +62,7 @@ func TestAFailingExtensionFailsTheUpgradeAndItsDependants(t *testing.T) {
 	)})
 	want(t, "upgrade", f.try("POST", web+"/manualupgrade", ids("0")), "VMExtensionProvisioningError")
 	want(t, "extensions", summary(f.record().Instances[0].Runs), "later! bad! other")
-	want(t, "status", f.view("0").Docs("statuses")[0]["code"], "ProvisioningState/failed/VMExtensionProvisioningError")
+	want(t, "status", f.view().Docs("statuses")[0]["code"], "ProvisioningState/failed/VMExtensionProvisioningError")
 	want(t, "serving", f.record().Serving, 0)
 	f.Refused(400, "BadRequest", "DELETE", web+"/extensions/bad", nil)
 

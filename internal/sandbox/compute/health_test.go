@@ -26,11 +26,11 @@ func TestHealthAfterABoot(t *testing.T) {
 		f.Fault(test.fault)
 		f.patch(values{version: "2.0.0", customData: encoded("a typo")})
 		upgrade := f.Send("POST", web+"/manualupgrade", ids("0"))
-		seen := []string{f.health("0")}
+		seen := []string{f.health()}
 		f.Wait(upgrade)
-		seen = append(seen, f.health("0"))
+		seen = append(seen, f.health())
 		f.Skip(time.Minute)
-		seen = append(seen, f.health("0"))
+		seen = append(seen, f.health())
 		want(t, test.fault+" "+test.setting+": during, after and a minute later", strings.Join(seen, " "), test.want)
 		want(t, test.fault+": serves", f.record().Serving == 1, seen[2] == "healthy")
 	}
@@ -39,12 +39,12 @@ func TestHealthAfterABoot(t *testing.T) {
 func TestHealthIsReportedOnlyOnceTheInstanceHasASource(t *testing.T) {
 	f := newFleet(t, 1, noProbe)
 	f.patch(values{extensions: list(extension("ApplicationHealthLinux", values{"typeHandlerVersion": "2.0"}))})
-	want(t, "before the upgrade", f.health("0"), "")
+	want(t, "before the upgrade", f.health(), "")
 	f.act("manualupgrade", "0")
-	want(t, "after it", f.health("0"), "healthy")
+	want(t, "after it", f.health(), "healthy")
 	f.Fault("slow-boot=1m")
 	f.act("restart", "0")
-	want(t, "while the application starts", f.health("0"), "initializing")
+	want(t, "while the application starts", f.health(), "initializing")
 }
 
 func TestListingInstances(t *testing.T) {

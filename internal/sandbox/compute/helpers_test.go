@@ -74,12 +74,13 @@ func ids(instances ...string) arm.Doc { return arm.Doc{"instanceIds": arm.Array(
 
 func (f fleet) record() record.ScaleSet { f.t.Helper(); return f.ScaleSet("web") }
 
-func (f fleet) view(id string) arm.Doc {
-	return f.Get(web + "/virtualMachines/" + id + "/instanceView")
+// view and health are those of the first instance.
+func (f fleet) view() arm.Doc {
+	return f.Get(web + "/virtualMachines/0/instanceView")
 }
 
-func (f fleet) health(id string) string {
-	return strings.TrimPrefix(f.view(id).String("vmHealth.status.code"), "HealthState/")
+func (f fleet) health() string {
+	return strings.TrimPrefix(f.view().String("vmHealth.status.code"), "HealthState/")
 }
 
 func (f fleet) liveIDs() string {
