@@ -24,8 +24,10 @@ var (
 		Fields: Table{
 			rolloutSetting("enabled", Bool, "`false` changes the model only, and says which instances stay stale. Defaults to `true`."),
 			rolloutSetting("max_unavailable", String, "How many instances may be out of service at once: a count, or a percentage that is rounded down to at least 1. "+
-				"Defaults to `20%`, or to `1` on a set with no health source or one that AKS or Service Fabric runs."),
-			rolloutSetting("max_surge", String, "Must be `0`: instances are changed in place."),
+				"Defaults to `20%`, or to `1` on a set with no health source or one that AKS or Service Fabric runs. `0` needs `max_surge`."),
+			rolloutSetting("max_surge", String, "How many instances may be added at once to replace old ones, which are deleted only when the new have proved healthy: "+
+				"a count, or a percentage that is rounded up. New instances have new names and addresses, and empty data disks. "+
+				"A change that needs no restart is still made in place, unless `max_unavailable` is `0`. Only for a scale set resource in Manual mode. Defaults to `0`."),
 			rolloutSetting("canary", Int, "How many instances go first and must prove healthy before any other is touched. Defaults to `1`."),
 			rolloutSetting("min_healthy_time", String, "How long an instance must stay healthy to count as done. Defaults to `30s`."),
 			rolloutSetting("healthy_deadline", String, "How long an instance has to become healthy after its upgrade. Defaults to `10m`."),

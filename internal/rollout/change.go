@@ -18,6 +18,8 @@ type Change struct {
 	Born []string
 	// Exempt names instances that the change does not concern: in a rollback, those that never took the bad model.
 	Exempt []string
+	// Span is for a [Surge].
+	Span Span
 }
 
 // isOlder reports whether Azure's stamps show that an instance was there before the model was written.
@@ -33,7 +35,7 @@ type Reason string
 const (
 	RolloutOff    Reason = "the rollout is switched off"
 	IsProtected   Reason = "protected from scale set actions"
-	IsPinned      Reason = "protected from scale-in, so it cannot be replaced"
+	IsPinned      Reason = "protected from scale-in or attached by hand, so not replaced"
 	KeepsDisk     Reason = "max_unavailable is 0, and replacing it would cost its disks, which the reimage setting forbids"
 	IsStopped     Reason = "stopped"
 	KeepsOwnImage Reason = "an upgrade would replace the OS disk, which the reimage setting forbids"
@@ -74,7 +76,8 @@ func setOf(ids []string) map[string]bool {
 }
 
 func (c indexedChange) taskFor(instance Instance, policy Policy) Task {
-	mayLackIt := instance.Cost.Has(Reimage) || ((c.Unflagged || c.Needs.Has(Reimage)) && !c.born[instance.ID])
+	bornSince := policy.Surges(c.Needs) && !c.Written.IsZero() && instance.Created.After(c.Written)
+	mayLackIt := instance.Cost.Has(Reimage) || ((c.Unflagged || c.Needs.Has(Reimage)) && !c.born[instance.ID] && !bornSince)
 	if c.Needs == 0 || c.exempt[instance.ID] || (!instance.Stale && !mayLackIt) {
 		return Task{}
 	}

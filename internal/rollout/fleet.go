@@ -35,7 +35,7 @@ type Instance struct {
 	// Detail is Azure's own account of a condition other than Healthy.
 	Detail    string
 	Protected bool
-	// Pinned is protected from scale-in, so that it may be upgraded but not replaced.
+	// Pinned may be upgraded but not replaced: it is protected from scale-in, or the set did not create it.
 	Pinned bool
 	// Stale is true when the instance is behind the set's model.
 	Stale bool

@@ -78,10 +78,7 @@ func (p *Policy) parse(name, text string) error {
 		p.MaxUnavailable, err = ParseAmount(text)
 		p.NoneUnavailable = p.MaxUnavailable.Value == 0
 	case "max_surge":
-		var surge Amount
-		if surge, err = ParseAmount(text); err == nil && surge.Value != 0 {
-			err = fmt.Errorf(`must be "0", not %q: this version changes instances in place and cannot surge`, text)
-		}
+		p.MaxSurge, err = ParseAmount(text)
 	case "canary":
 		if p.Canary, err = strconv.Atoi(text); err != nil || p.Canary < 0 {
 			err = fmt.Errorf("must be a whole number, 0 or more, not %s", text)
@@ -110,6 +107,15 @@ func (p Policy) Validate() error {
 	}
 	if p.MaxSurge.Value > 0 && p.Reimage == ReimageNever {
 		return errors.New(`max_surge must be "0" with reimage = "never": a surge deletes instances, and their disks with them`)
+	}
+	return nil
+}
+
+// InPlaceOnly refuses a surge, for callers that do not write the set's model and so have nowhere to store a [Span].
+func (p Policy) InPlaceOnly() error {
+	if p.MaxSurge.Value > 0 {
+		return errors.New(`max_surge must be "0" here: only an azscale scale set resource can surge, ` +
+			"since it records the starting capacity in the set's model")
 	}
 	return nil
 }

@@ -50,7 +50,10 @@ func TestABadSettingStatesItsRuleAndChangesNothing(t *testing.T) {
 
 func TestSettingsThatContradictEachOtherAreRefused(t *testing.T) {
 	for settings, rule := range map[string]string{
-		"min_healthy_time=11m": "must not be longer than healthy_deadline",
+		"min_healthy_time=11m":           "must not be longer than healthy_deadline",
+		"max_unavailable=0":              "above zero unless max_surge is",
+		"max_unavailable=0% max_surge=0": "above zero unless max_surge is",
+		"max_surge=1 reimage=never":      "a surge deletes instances",
 	} {
 		if err := policyOf(t, strings.Fields(settings)...).Validate(); err == nil || !strings.Contains(err.Error(), rule) {
 			t.Errorf("%s: got %v, want a mention of %s", settings, err, rule)
@@ -75,6 +78,22 @@ func TestBudget(t *testing.T) {
 		if got := policyOf(t, strings.Fields(c.settings)...).For(c.set).Budget(c.size); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
+	}
+}
+
+func TestSpanRoundsUpAndNeverMoreThanDoubles(t *testing.T) {
+	for setting, want := range map[string]int{"max_surge=1%": 11, "max_surge=25%": 13, "max_surge=2": 12, "max_surge=50": 20} {
+		if got := policyOf(t, setting).Span(10); got != (rollout.Span{Start: 10, Peak: want}) {
+			t.Errorf("%s: got %+v", setting, got)
+		}
+	}
+}
+
+func TestAManagedSetIsNotSurgedUnasked(t *testing.T) {
+	policy := policyOf(t, "max_surge=1", "max_unavailable=0").For(rollout.Traits{Managed: true})
+	task := rollout.Change{Needs: rollout.Upgrade}.TaskFor(rollout.Instance{Stale: true}, policy)
+	if task != (rollout.Task{Left: rollout.KeepsDisk}) || policy.Delivers(rollout.Upgrade) {
+		t.Errorf("got %+v", task)
 	}
 }
 

@@ -40,6 +40,12 @@ type Failure struct {
 	Surplus bool
 }
 
+// BlamesTheChange is false when only the set's capacity is at fault, so that a rollback is no remedy.
+// It is false too while a surplus remains, which has to be put right first.
+func (f *Failure) BlamesTheChange() bool {
+	return !f.Surplus && f.Kind != CouldNotGrow && f.Kind != CouldNotFinish && f.Kind != CapacityChanged
+}
+
 // blaming adds culprits to a failure, which may be nil and stays so if there are none.
 func (f *Failure) blaming(kind FailureKind, culprits []*member) *Failure {
 	for _, m := range culprits {

@@ -73,7 +73,7 @@ func (sim *simulation) tick() {
 func (sim *simulation) beginRun() {
 	change := rollout.Change{
 		Needs: sim.needs, Written: written, Resumed: sim.runs > 0 || sim.now > 0,
-		Unflagged: sim.quirks["secret-is-unflagged"],
+		Unflagged: sim.quirks["secret-is-unflagged"], Span: sim.policy.Span(sim.instances),
 	}
 	if change.Resumed {
 		sim.logf("resumed")
@@ -89,7 +89,7 @@ func (sim *simulation) beginRun() {
 	sim.runs++
 	sim.engine = rollout.New(change, sim.policy)
 	if sim.policy.Surges(sim.needs) {
-		sim.engine = rollout.NewSurge(change, sim.policy, sim.policy.Span(sim.instances))
+		sim.engine = rollout.NewSurge(change, sim.policy)
 	}
 	sim.witness.seeRun()
 }

@@ -67,8 +67,6 @@ func (s *scenario) parseLine(keyword string, args []string) (err error) {
 		s.instances, err = strconv.Atoi(args[0])
 	case "quota":
 		s.quota, err = strconv.Atoi(args[0])
-	case "max_surge":
-		s.policy.MaxSurge, err = rollout.ParseAmount(args[0])
 	case "zones":
 		s.zones, err = strconv.Atoi(args[0])
 	case "operation":

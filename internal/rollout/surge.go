@@ -11,6 +11,11 @@ type Span struct {
 	Start, Peak int
 }
 
+// Holds reports whether a surge may have left the set at that capacity.
+func (s Span) Holds(capacity int) bool {
+	return s != Span{} && s.Start <= capacity && capacity <= s.Peak
+}
+
 // Span is the range for a surge that begins at that capacity.
 func (p Policy) Span(capacity int) Span {
 	return Span{Start: capacity, Peak: capacity + min(capacity, p.MaxSurge.RoundedUp(capacity))}
@@ -37,8 +42,13 @@ type Surge struct {
 
 // NewSurge prepares a run. The policy must have been through [Policy.For], and the driver must fill in
 // [Fleet.Capacity].
-func NewSurge(change Change, policy Policy, span Span) *Surge {
-	return &Surge{change: change.indexed(), policy: policy, ledger: ledger{span: span, least: span.Start, most: span.Peak}}
+func NewSurge(change Change, policy Policy) *Surge {
+	s := &Surge{change: change.indexed(), policy: policy}
+	s.span, s.least, s.most = change.Span, change.Span.Start, change.Span.Start
+	if change.Resumed {
+		s.most = change.Span.Peak
+	}
+	return s
 }
 
 // Observe takes in a look at the fleet. now is the driver's own clock, and must not go back.
@@ -87,11 +97,10 @@ func (s *Surge) takeRoll(fleet Fleet) {
 func (s *Surge) assignTasks() {
 	for _, m := range s.filter(func(m *member) bool { return isWaiting(m) || m.phase == Aside }) {
 		m.task = s.change.taskFor(m.Instance, s.policy)
-		bornSince := !m.Stale && !s.change.Written.IsZero() && m.Created.After(s.change.Written)
 		switch {
 		case s.change.Needs == 0 || s.change.exempt[m.ID]:
 			m.phase = Aside
-		case m.latecomer || bornSince || m.task == Task{}:
+		case m.latecomer || m.task == Task{}:
 			s.admit(m)
 		case m.task.Replace:
 			m.phase, m.exposed = Waiting, !m.Stale && s.change.Resumed && m.Created.IsZero()

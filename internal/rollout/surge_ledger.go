@@ -7,6 +7,10 @@ import (
 	"time"
 )
 
+// settleLimit is how long a set may show another number of instances than its capacity, as it does while
+// a killed run's deletion goes on.
+const settleLimit = 30 * time.Minute
+
 // ledger accounts for the set's capacity, so that a change by someone else stands out from a surge's own.
 type ledger struct {
 	span Span
@@ -57,12 +61,14 @@ func (s *Surge) audit(fleet Fleet) {
 		s.steadySince = s.now
 	}
 	switch {
+	case s.running:
+		// The capacity may count the spare instances of an overprovisioned set until the operation ends.
 	case fleet.Capacity < s.least || fleet.Capacity > s.most:
 		s.yield(fleet.Capacity)
-	case s.now.Sub(s.steadySince) >= s.policy.HealthyDeadline:
+	case s.now.Sub(s.steadySince) >= settleLimit:
 		s.giveUp(fleet.Capacity, fmt.Sprintf("after %s, Azure lists %d instances and %d being deleted for a capacity of %d",
-			s.policy.HealthyDeadline, listed, fleet.Leaving, fleet.Capacity))
-	case s.steady && !s.running:
+			settleLimit, listed, fleet.Leaving, fleet.Capacity))
+	case s.steady:
 		s.book(fleet.Capacity)
 	}
 }

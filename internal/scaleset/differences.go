@@ -44,6 +44,8 @@ func (w wanted) judge(doc document.Object, stale bool) Instance {
 	instance := Instance{Doc: doc, Instance: rollout.Instance{
 		ID: instanceID(doc), Zone: append(doc.Texts("zones"), "")[0],
 		Protected: doc.Bool("properties.protectionPolicy.protectFromScaleSetActions"),
+		Pinned:    doc.Bool("properties.protectionPolicy.protectFromScaleIn") || isAttached(doc),
+		Created:   stamp(doc.Text("properties.timeCreated")),
 		DiskTime:  diskTime(doc), HealthTime: stamp(doc.Text(viewPath + ".vmHealth.status.time")),
 	}}
 	instance.Condition, instance.Detail = condition(doc, w.healthSource)

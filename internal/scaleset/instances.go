@@ -34,6 +34,8 @@ type Look struct {
 	// Unflagged is true if Azure does not say which instances are on the latest model, as for a Flexible
 	// set. Stale then means only that a difference shows.
 	Unflagged bool
+	// Capacity is the model's. Leaving counts the instances that are being deleted, which are not listed.
+	Capacity, Leaving int
 }
 
 // Look lists the instances and compares them with the model.
@@ -42,7 +44,7 @@ func (s *Set) Look(ctx context.Context, model Model) (Look, error) {
 	if err != nil {
 		return Look{}, err
 	}
-	look, wanted := Look{Time: at}, wantedBy(model.Doc)
+	look, wanted := Look{Time: at, Capacity: model.Capacity()}, wantedBy(model.Doc)
 	for _, doc := range docs {
 		if !doc.Has(viewPath) {
 			if doc, err = s.withView(ctx, doc); err != nil {
@@ -50,6 +52,7 @@ func (s *Set) Look(ctx context.Context, model Model) (Look, error) {
 			}
 		}
 		if doc == nil || provisioning(doc) == "deleting" {
+			look.Leaving++
 			continue
 		}
 		look.Unflagged = look.Unflagged || !doc.Has(latestModelPath)
@@ -115,7 +118,7 @@ func (l Look) After(future document.Object) Look {
 
 // Fleet is the look as the engine takes it. needs stands in for what an instance's document cannot show.
 func (l Look) Fleet(needs rollout.Need) rollout.Fleet {
-	fleet := rollout.Fleet{Time: l.Time, Instances: make([]rollout.Instance, len(l.Instances))}
+	fleet := rollout.Fleet{Time: l.Time, Capacity: l.Capacity, Leaving: l.Leaving, Instances: make([]rollout.Instance, len(l.Instances))}
 	for i, instance := range l.Instances {
 		if instance.Stale || l.Unflagged {
 			instance.Cost |= needs & rollout.Restart

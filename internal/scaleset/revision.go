@@ -3,6 +3,7 @@ package scaleset
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,8 @@ type Revision struct {
 	Rollback         bool
 	// Held is true if the rollout settings kept some of the change from the instances.
 	Held bool
+	// Span is set while a surge may be holding the capacity above where it began.
+	Span rollout.Span
 	// Down names instances that were not serving before the write, as many as fit.
 	Down []string
 }
@@ -52,7 +55,7 @@ func (r Revision) HasSecrets() bool { return r.Secrets != "" || r.ExtensionSecre
 
 // Change is the revision as the engine needs it.
 func (r Revision) Change() rollout.Change {
-	return rollout.Change{Needs: r.Needs, Unflagged: r.HasSecrets(), Written: r.Time, AlreadyDown: r.Down}
+	return rollout.Change{Needs: r.Needs, Unflagged: r.HasSecrets(), Written: r.Time, AlreadyDown: r.Down, Span: r.Span}
 }
 
 // String is the tag's value, such as "v1 id=k3xq7m2hd4ps needs=image at=2026-03-01T10:15:00Z".
@@ -68,6 +71,7 @@ func (r Revision) String() string {
 	add(r.ExtensionSecrets, "extension-secrets")
 	add(r.Rollback, "rollback")
 	add(r.Held, "held")
+	add(r.Span != rollout.Span{}, fmt.Sprintf(spanFormat, r.Span.Start, r.Span.Peak))
 	text, separator := strings.Join(words, " "), " down="
 	for _, id := range r.Down {
 		if len(text)+len(separator)+len(id) <= maxTagValue {
@@ -100,6 +104,9 @@ func ParseRevision(text string) (Revision, error) {
 	var err error
 	if r.Needs, err = rollout.ParseNeed(values["needs"]); err == nil && values["at"] != "" {
 		r.Time, err = time.Parse(time.RFC3339, values["at"])
+	}
+	if span := values["surge"]; err == nil && span != "" {
+		r.Span, err = parseSpan("surge=" + span)
 	}
 	if err != nil || !r.Exists() {
 		return Revision{}, errors.Join(errors.New("a damaged revision"), err)

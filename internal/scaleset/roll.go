@@ -26,7 +26,14 @@ const (
 // Roll takes a change that is in the model to the instances. The policy must have been through
 // [rollout.Policy.For]. If the gate stopped it, the error is the report's Failure.
 func (s *Set) Roll(ctx context.Context, model Model, change rollout.Change, policy rollout.Policy) (rollout.Report, error) {
-	r := &run{Set: s, model: model, needs: change.Needs, engine: rollout.New(change, policy), mustLook: true}
+	if policy.Surges(change.Needs) {
+		return s.surge(ctx, model, change, policy)
+	}
+	return s.drive(ctx, &run{model: model, needs: change.Needs, engine: rollout.New(change, policy)})
+}
+
+func (s *Set) drive(ctx context.Context, r *run) (rollout.Report, error) {
+	r.Set, r.mustLook = s, true
 	for {
 		err := r.advance(ctx)
 		switch {
@@ -48,8 +55,10 @@ type run struct {
 	*Set
 	model  Model
 	needs  rollout.Need
-	engine *rollout.Rollout
-	report rollout.Report
+	engine rollout.Engine
+	// followsCapacity has the model read again with every look.
+	followsCapacity bool
+	report          rollout.Report
 
 	running  []started
 	lookedAt time.Time
@@ -67,7 +76,7 @@ func (r *run) advance(ctx context.Context) error {
 		return err
 	}
 	r.lookedAt, r.mustLook = r.client.Clock().Now(), false
-	look, err := r.Look(ctx, r.model)
+	look, err := r.look(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,7 +84,7 @@ func (r *run) advance(ctx context.Context) error {
 	defer r.publish()
 	for _, step := range r.engine.Next() {
 		// A step that must wait for its bucket is offered again later, with every slot that is free by then.
-		if r.client.ReadyIn(http.MethodPost, r.ID.Path()+"/"+string(step.Action)) > 0 {
+		if r.readyIn(step) > 0 {
 			continue
 		}
 		if err := r.start(ctx, step); err != nil {
@@ -83,6 +92,22 @@ func (r *run) advance(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (r *run) look(ctx context.Context) (look Look, err error) {
+	if r.followsCapacity {
+		if r.model, err = r.Model(ctx); err != nil {
+			return Look{}, err
+		}
+	}
+	return r.Look(ctx, r.model)
+}
+
+func (r *run) readyIn(step rollout.Step) time.Duration {
+	if step.Action == rollout.Grow {
+		return r.client.ReadyIn(http.MethodPatch, r.ID.Path())
+	}
+	return r.client.ReadyIn(http.MethodPost, r.ID.Path()+"/"+string(step.Action))
 }
 
 func (r *run) publish() {
@@ -136,6 +161,9 @@ func (r *run) start(ctx context.Context, step rollout.Step) error {
 	switch {
 	case err == nil:
 		r.running = append(r.running, started{step, operation})
+	case azure.IsPreconditionFailed(err), errors.Is(err, errRescaled):
+		// Someone else has written the set, or an earlier try of this request has. The next look tells.
+		r.end(step, err, azure.IsRefused(err) || errors.Is(err, errRescaled))
 	case azure.IsRejection(err) || azure.IsNotFound(err):
 		// Such as a size over quota, or an instance that has vanished. The gate judges those.
 		r.end(step, err, azure.IsRefused(err))
@@ -146,6 +174,9 @@ func (r *run) start(ctx context.Context, step rollout.Step) error {
 }
 
 func (r *run) begin(ctx context.Context, step rollout.Step) (*azure.Operation, error) {
+	if step.Action == rollout.Grow {
+		return r.grow(ctx, step)
+	}
 	compute, err := r.client.Compute(r.ID.Subscription)
 	if err != nil {
 		return nil, err
@@ -155,6 +186,12 @@ func (r *run) begin(ctx context.Context, step rollout.Step) (*azure.Operation, e
 		ids[i] = &step.IDs[i]
 	}
 	group, name := r.ID.ResourceGroup, r.ID.Name
+	if step.Action == rollout.Delete {
+		return r.client.Start(ctx, "deleting instances of", r.ID.String(), func(ctx context.Context) error {
+			_, err := compute.ScaleSets.BeginDeleteInstances(ctx, group, name, armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: ids}, nil)
+			return err
+		})
+	}
 	if step.Action == rollout.ReimageOSDisk {
 		return r.client.Start(ctx, "reimaging instances of", r.ID.String(), func(ctx context.Context) error {
 			_, err := compute.ScaleSets.BeginReimage(ctx, group, name, &armcompute.VirtualMachineScaleSetsClientBeginReimageOptions{

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/azscale/azscale/internal/azure"
@@ -42,6 +43,12 @@ type Model struct {
 
 // Traits are the facts that decide the set's rollout defaults.
 func (m Model) Traits() rollout.Traits { return fields.Traits(m.Doc) }
+
+// Capacity is the number of instances that the set is meant to have.
+func (m Model) Capacity() int {
+	count, _ := strconv.Atoi(m.Doc.Text(fields.CapacityPath))
+	return count
+}
 
 // Model reads the set, in one request.
 func (s *Set) Model(ctx context.Context) (Model, error) {

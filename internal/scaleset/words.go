@@ -39,8 +39,12 @@ func Count(n int) string {
 
 // Impact is a forecast in one line. An instance that loses its disk restarts too.
 func Impact(f rollout.Forecast) string {
-	return fmt.Sprintf("of %s, %d will restart, %d will lose their OS disk, %d will stay stale",
-		Count(f.Total), len(f.Restarted)+len(f.Wiped), len(f.Wiped), f.Stale())
+	impact := fmt.Sprintf("of %s, %d will restart, %d will lose their OS disk, %d will stay stale",
+		Count(f.Total), len(f.Restarted)+len(f.Wiped), len(f.Wiped)+len(f.Replaced), f.Stale())
+	if len(f.Replaced) > 0 {
+		impact += fmt.Sprintf(", %d will be replaced", len(f.Replaced))
+	}
+	return impact
 }
 
 // LeftBehind says, a line for each reason, which instances do not get all of a change.

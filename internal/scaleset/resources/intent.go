@@ -51,6 +51,7 @@ func (s ScaleSet) intend(known memory, model scaleset.Model, look scaleset.Look,
 		return nil, err
 	}
 	i.chooseRevision()
+	i.chooseSpan()
 	return i, i.claimExtensions()
 }
 

@@ -18,6 +18,9 @@ import (
 func (s ScaleSet) Plan(ctx context.Context, call *lifecycle.Call, prior lifecycle.State, planned cty.Value) (lifecycle.Plan, error) {
 	plan := lifecycle.Plan{Value: withStatus(planned, false)}
 	if !prior.Exists() {
+		if _, err := policyFor(planned, s.Document(planned)); err != nil {
+			return plan, err
+		}
 		return plan, lifecycle.Refuse(s.CheckModel(nil, s.Document(planned)))
 	}
 	set, known, err := openManaged(call, prior)
@@ -117,7 +120,7 @@ func (i *intent) azureMoves() bool {
 
 func (i *intent) announce(call *lifecycle.Call) {
 	name, forecast := i.model.ID.Name, i.forecast()
-	lines := slices.Concat(i.causes(), i.method(forecast), scaleset.LeftBehind(forecast.Left))
+	lines := slices.Concat(i.causes(), i.trimming(), i.method(forecast), scaleset.LeftBehind(forecast.Left))
 	if from, to := capacity(i.model.Doc), capacity(i.future); from != to && i.future.Known(fields.CapacityPath) {
 		lines = append(lines, fmt.Sprintf("The number of instances goes from %d to %d.", from, to))
 	}
@@ -194,7 +197,11 @@ func (i *intent) method(forecast rollout.Forecast) []string {
 	if i.azureMoves() && !i.resumes() {
 		return byAzure(i.future.Is(fields.UpgradeModePath, "Automatic"))
 	}
-	return byGate(i.policy, forecast.Total, fields.Traits(i.future))
+	lines := byGate(i.policy, forecast.Total, fields.Traits(i.future))
+	if len(forecast.Replaced) > 0 {
+		lines[0] = bySurge(i.policy, i.revision.Span)
+	}
+	return lines
 }
 
 func byAzure(automatic bool) []string {

@@ -93,6 +93,9 @@ func (u *update) reverse(failed scaleset.Revision, restored cty.Value, exposed [
 	if failed.Secrets != "" {
 		revision.Secrets = u.known.digest(u.Secrets(restored, isNotExtensions))
 	}
+	if u.policy.Surges(revision.Needs) {
+		revision.Span = u.policy.Span(u.current.Capacity())
+	}
 	revision.Down = slices.DeleteFunc(slices.Clone(failed.Down), func(id string) bool { return slices.Contains(exposed, id) })
 	return revision
 }

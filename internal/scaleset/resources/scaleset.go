@@ -155,5 +155,8 @@ func withStatus(value cty.Value, unfinished bool) cty.Value {
 // policyFor is a resource's rollout block, with the defaults that suit the set.
 func policyFor(value cty.Value, set document.Object) (rollout.Policy, error) {
 	policy, _, err := fields.RolloutPolicy(value)
+	if err == nil && policy.MaxSurge.Value > 0 && fields.AzureUpgrades(set) {
+		err = errSurgeNeedsManualMode
+	}
 	return policy.For(fields.Traits(set)), err
 }

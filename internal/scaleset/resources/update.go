@@ -45,6 +45,9 @@ func (s ScaleSet) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 	before, _ := s.inherit(prior.Value, planned, known)
 	known.Arrival, known.Lost = "", nil
 	intent, err := s.survey(ctx, set, known, before, planned)
+	if err == nil && intent.abandonsSurge() {
+		intent, err = intent.afterTrimming(ctx, set, before)
+	}
 	if err != nil {
 		return lifecycle.State{}, err
 	}
@@ -189,6 +192,9 @@ func (u *update) recover(ctx context.Context, cause error) (lifecycle.State, err
 	if u.written {
 		value = u.Settle(u.current.Doc, u.after)
 	}
+	if !keepsSpan(cause) {
+		u.revision.Span = rollout.Span{}
+	}
 	halted := u.known.begun(u.revision).state(withStatus(value, u.revision.Exists()))
 	if !u.revision.Exists() {
 		return lifecycle.State{}, cause
@@ -204,7 +210,8 @@ func (u *update) recover(ctx context.Context, cause error) (lifecycle.State, err
 
 // blamesTheChange tells a verdict on the change from trouble in reaching Azure.
 func blamesTheChange(err error) bool {
-	_, gate := errors.AsType[*rollout.Failure](err)
+	failure, gate := errors.AsType[*rollout.Failure](err)
+	gate = gate && failure.BlamesTheChange()
 	_, byAzure := errors.AsType[*scaleset.UpgradeFailure](err)
 	return gate || byAzure || azure.IsRejection(err)
 }

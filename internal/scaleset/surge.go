@@ -1,0 +1,95 @@
+package scaleset
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+// spanFormat is a span's word in the revision tag.
+const spanFormat = "surge=%d-%d"
+
+func parseSpan(word string) (span rollout.Span, err error) {
+	if _, err = fmt.Sscanf(word, spanFormat, &span.Start, &span.Peak); err == nil && (span.Start < 1 || span.Peak < span.Start) {
+		err = fmt.Errorf("%s is not a range of capacities", word)
+	}
+	return span, err
+}
+
+// surge delivers a change by replacing instances. Its span must be in the set's tag already.
+func (s *Set) surge(ctx context.Context, model Model, change rollout.Change, policy rollout.Policy) (rollout.Report, error) {
+	if change.Span == (rollout.Span{}) && model.Capacity() > 0 {
+		return rollout.Report{}, policy.InPlaceOnly()
+	}
+	return s.driveSurge(ctx, change, policy)
+}
+
+// Trim deletes the instances that an unfinished surge holds above its starting capacity.
+func (s *Set) Trim(ctx context.Context, span rollout.Span, policy rollout.Policy) error {
+	_, err := s.driveSurge(ctx, rollout.Change{Span: span, Resumed: true}, policy)
+	return err
+}
+
+func (s *Set) driveSurge(ctx context.Context, change rollout.Change, policy rollout.Policy) (rollout.Report, error) {
+	report, err := s.drive(ctx, &run{needs: change.Needs, engine: rollout.NewSurge(change, policy), followsCapacity: true})
+	if report.Finished && report.Failure != nil && !report.Failure.Surplus {
+		err = errors.Join(err, s.forgetSpan(ctx))
+	}
+	return report, err
+}
+
+// forgetSpan takes the span out of the tag, so that the next run starts from whatever the capacity is by then.
+func (s *Set) forgetSpan(ctx context.Context) error {
+	model, err := s.Model(ctx)
+	if err != nil {
+		return err
+	}
+	revision := model.Revision
+	revision.Span = rollout.Span{}
+	if _, err = s.Write(ctx, model, Edit{Patch: func(document.Object) {}, Revision: revision}); azure.IsInstanceFailure(err) {
+		return nil // an instance's old error, repeated by a write that was stored
+	}
+	return err
+}
+
+var errRescaled = errors.New("the capacity has just been changed by someone else")
+
+// grow raises the capacity, unless it is no longer what the step starts from.
+func (r *run) grow(ctx context.Context, step rollout.Step) (*azure.Operation, error) {
+	for rereads := 0; ; rereads++ {
+		// The look took time, and without an ETag nothing else keeps this write from undoing an autoscaler's.
+		model, err := r.Model(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if model.Capacity() != step.From {
+			return nil, errRescaled
+		}
+		sku := model.Doc.Object("sku").Clone()
+		sku["capacity"] = step.To
+		request := r.request("raising the capacity of", "")
+		request.Method, request.IfMatch = http.MethodPatch, model.ETag
+		if request.Body, err = json.Marshal(document.Object{"sku": sku}); err != nil {
+			return nil, err
+		}
+		operation, err := r.client.Begin(ctx, request)
+		if !azure.IsPreconditionFailed(err) || !azure.IsRefused(err) || rereads == maxRereads {
+			return operation, err
+		}
+	}
+}
+
+// ownName is how a Flexible set ends the names of the machines that it creates.
+var ownName = regexp.MustCompile(`(?i)_[0-9a-f]{8}$`)
+
+// isAttached reports whether a machine was made by someone else and put in a Flexible set.
+func isAttached(doc document.Object) bool {
+	return doc.Has("properties.virtualMachineScaleSet.id") && !ownName.MatchString(doc.Text("name"))
+}
