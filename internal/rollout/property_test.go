@@ -163,3 +163,15 @@ func TestASurgeKeepsItsPromisesWhateverHappens(t *testing.T) {
 		d.check()
 	})
 }
+
+func TestASurgeLeavesTheZonesLevel(t *testing.T) {
+	for instances := 1; instances <= 13; instances++ {
+		for surge := 1; surge <= min(instances, 5); surge++ {
+			for _, zones := range []int{2, 3} {
+				t.Run(fmt.Sprintf("%d in %d zones by %d", instances, zones, surge), func(t *testing.T) {
+					run(t, fmt.Sprintf("instances %d\nzones %d\nmax_surge %d\nchange upgrade+image", instances, zones, surge))
+				})
+			}
+		}
+	}
+}

@@ -80,14 +80,21 @@ func (c *cloud) add() *machine {
 		m.is[word] = true
 	}
 	if c.zones > 0 {
-		sizes := make([]int, c.zones)
-		for _, other := range c.machines {
-			sizes[other.zone[0]-'1']++
-		}
+		sizes := c.zoneSizes()
 		m.zone = strconv.Itoa(1 + slices.Index(sizes, slices.Min(sizes)))
 	}
 	c.machines = append(c.machines, m)
 	return m
+}
+
+func (c *cloud) zoneSizes() []int {
+	sizes := make([]int, c.zones)
+	for _, m := range c.machines {
+		if m.zone != "" {
+			sizes[m.zone[0]-'1']++
+		}
+	}
+	return sizes
 }
 
 // create adds a machine from the new model.

@@ -93,6 +93,10 @@ func (w *witness) seeSurgeEnd(report rollout.Report) {
 	if len(report.Instances) != len(w.machines) {
 		w.object("delivered", "%d of %d instances are reported", len(report.Instances), len(w.machines))
 	}
+	if sizes := w.zoneSizes(); len(w.traits) == 0 && len(w.events) == 0 && w.zones > 0 && !w.quirks["overprovisions"] &&
+		slices.Max(sizes)-slices.Min(sizes) > 1 {
+		w.object("zones stay level", "they end with %v instances", sizes)
+	}
 	if w.effect != "" && w.added > 0 && w.count(w.hasChange) > 0 && w.surgeCanTell() && !w.has("stop") && !w.anyInstanceIs("stopped") {
 		w.object("canary", "a bad change succeeded")
 	}

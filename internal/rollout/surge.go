@@ -32,6 +32,8 @@ type Surge struct {
 	// members has every instance of the latest steady look and of those since, in the order of their IDs.
 	members
 	ledger
+	// zones holds every zone that has had an instance.
+	zones map[string]bool
 
 	// orphanedDeadline is as for a [Rollout].
 	orphanedDeadline time.Time
@@ -43,7 +45,7 @@ type Surge struct {
 // NewSurge prepares a run. The policy must have been through [Policy.For], and the driver must fill in
 // [Fleet.Capacity].
 func NewSurge(change Change, policy Policy) *Surge {
-	s := &Surge{change: change.indexed(), policy: policy}
+	s := &Surge{change: change.indexed(), policy: policy, zones: map[string]bool{}}
 	s.span, s.least, s.most = change.Span, change.Span.Start, change.Span.Start
 	if change.Resumed {
 		s.most = change.Span.Peak
@@ -84,6 +86,7 @@ func (s *Surge) takeRoll(fleet Fleet) {
 			s.members = append(s.members, m)
 		}
 		m.see(instance, s.now, fleet.Time)
+		s.zones[instance.Zone] = true
 	}
 	slices.SortFunc(s.members, func(a, b *member) int { return CompareIDs(a.ID, b.ID) })
 	for _, m := range s.members {
@@ -203,9 +206,9 @@ func (s *Surge) room() int {
 	peak := min(s.span.Peak, s.policy.Span(s.span.Start).Peak)
 	room := min(peak-s.capacity, s.count(isWaiting)-s.surplus())
 	if unproved := s.policy.Canary - s.proved(); unproved > 0 {
-		return min(room, unproved-s.count((*member).onOurTrial))
+		room = min(room, unproved-s.count((*member).onOurTrial))
 	}
-	return room
+	return s.levelGrowth(room)
 }
 
 // Report describes the surge as of the latest [Surge.Observe]. Deleted instances are no longer in it.

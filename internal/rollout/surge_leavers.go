@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -25,34 +24,14 @@ func (s *Surge) windingDown() bool {
 	return s.failure != nil || (!s.some(isWaiting) && !s.some((*member).onOurTrial))
 }
 
-// retirees picks up to count old instances: those that are down, then from the fullest zone, which is
-// where Azure has put the new ones.
+// retirees picks up to count old instances, first those that are down.
 func (s *Surge) retirees(count int) []*member {
 	if !s.some(isDone) {
 		// Nothing shows which instances an earlier run added, so the likeliest go.
 		return cheapest(s.filter(isWaiting), count)
 	}
-	sizes, serving := map[string]int{}, map[string][]*member{}
-	picked := cheapest(s.filter(func(m *member) bool { return isWaiting(m) && !m.Condition.Serving() }), count)
-	for _, m := range s.members {
-		sizes[m.Zone]++
-		if isWaiting(m) && m.Condition.Serving() {
-			serving[m.Zone] = append(serving[m.Zone], m)
-		}
-	}
-	for _, m := range picked {
-		sizes[m.Zone]--
-	}
-	for len(picked) < count && len(serving) > 0 {
-		zone := slices.MinFunc(slices.Collect(maps.Keys(serving)), func(a, b string) int {
-			return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b))
-		})
-		picked, serving[zone] = append(picked, serving[zone][0]), serving[zone][1:]
-		if sizes[zone]--; len(serving[zone]) == 0 {
-			delete(serving, zone)
-		}
-	}
-	return picked
+	down := cheapest(s.filter(func(m *member) bool { return isWaiting(m) && !m.Condition.Serving() }), count)
+	return append(down, s.fromLaggingZones(count-len(down))...)
 }
 
 // spares picks the instances to give back when the surplus is to replace nothing.
