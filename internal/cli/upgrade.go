@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ An upgrade to a new image replaces the instance's OS disk.`,
 	options.target.register(cmd)
 	for _, setting := range []policyFlag{
 		{name: "max_unavailable", help: "take down at most this `COUNT` or percentage at once (default 20%; 1 without a health source)"},
-		{name: "max_surge", value: "0", help: "create this `COUNT` or percentage of new instances before deleting old ones"},
+		{name: "max_surge", value: "0", help: "the `COUNT` of extra instances; only 0, since a surge writes the model"},
 		{name: "canary", value: "1", help: "this `COUNT` must prove healthy before any other is touched"},
 		{name: "min_healthy_time", value: "30s", help: "an instance must stay healthy for this `DURATION`"},
 		{name: "healthy_deadline", value: "10m", help: "an instance fails if it is not healthy within this `DURATION`"},
@@ -86,7 +87,7 @@ func (o *upgradeOptions) check(cmd *cobra.Command, args []string) error {
 	case o.timeout < 0:
 		return errors.New("--timeout must not be negative")
 	}
-	return o.policy.Validate()
+	return cmp.Or(o.policy.InPlaceOnly(), o.policy.Validate())
 }
 
 func (o *upgradeOptions) run(cmd *cobra.Command, args []string) error {
