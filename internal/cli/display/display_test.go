@@ -45,7 +45,7 @@ func TestFrame(t *testing.T) {
 	report.Instances[3].Cause = "script said\n\x1b[2Jno"
 	same(t, strings.Join(frame{report: report, elapsed: time.Minute, columns: 80}.within(24), "|\n"), `  zone 1  ● 0  ◐ 2  |
   zone 2  ○ 1  ✗ 3  |
-  ━━━━━━──────────────────  1/4 done, 4/4 serving  1m0s|
+  ━━━━━───────────────  1/4 done, 4/4 serving  1m0s|
   ◐ proving 2  healthy|
   ✗ failed 3  script said  [2Jno`)
 }

@@ -6,15 +6,18 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/azscale/azscale/internal/rollout"
 	"github.com/azscale/azscale/internal/scaleset"
 )
 
 const (
-	barWidth = 24
+	barWidth = 20
 	// mostNotes bounds the lines about instances that are under way or have failed.
 	mostNotes = 5
+	// mostNamed is the largest fleet that is drawn with its IDs.
+	mostNamed = 60
 	// zoneWidth is the room for a row's indent and zone.
 	zoneWidth = 10
 )
@@ -30,7 +33,7 @@ type frame struct {
 // within returns the most detailed picture that fits the rows. A taller one could not be redrawn.
 func (f frame) within(rows int) []string {
 	status := append([]string{f.bar()}, f.notes()...)
-	for _, named := range []bool{true, false} {
+	for _, named := range []bool{len(f.report.Instances) <= mostNamed, false} {
 		if lines := append(f.grid(named), status...); len(lines) <= rows {
 			return lines
 		}
@@ -105,9 +108,18 @@ func (f frame) notes() []string {
 	}
 	var lines []string
 	for _, n := range order[:min(len(order), mostNotes)] {
-		lines = append(lines, "  "+f.screen.Paint(n.look.tone, n.look.glyph+" "+n.look.label+" "+scaleset.Enumerate(ids[n]))+"  "+f.screen.Paint(Faint, n.text))
+		who := shorten(n.look.glyph+" "+n.look.label+" "+scaleset.Enumerate(ids[n]), f.columns*2/3)
+		why := shorten(n.text, f.columns-utf8.RuneCountInString(who)-len("    "))
+		lines = append(lines, "  "+f.screen.Paint(n.look.tone, who)+"  "+f.screen.Paint(Faint, why))
 	}
 	return lines
+}
+
+func shorten(text string, width int) string {
+	if utf8.RuneCountInString(text) <= width {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", max(width-1, 0), text)
 }
 
 func inZoneOrder(instances []rollout.Progress) []rollout.Progress {

@@ -14,16 +14,17 @@ import (
 	"github.com/azscale/azscale/internal/sandbox/record"
 )
 
-// fleet is a scale set, or a node pool together with the scale set that it runs on.
+// fleet is a scale set, a node pool together with the scale set that it runs on, or a cluster.
 type fleet struct {
 	record.ScaleSet
-	Title string
+	Title   string
+	Figures []figure
 }
 
 func fleetsOf(happened record.Record) []fleet {
 	fleets := make([]fleet, len(happened.ScaleSets))
 	for i, set := range happened.ScaleSets {
-		fleets[i] = fleet{set, set.ResourceGroup + "/" + set.Name}
+		fleets[i] = fleet{ScaleSet: set, Title: set.ResourceGroup + "/" + set.Name}
 	}
 	claimed := make([]bool, len(fleets))
 	for _, pool := range happened.Pools {
@@ -44,6 +45,10 @@ func fleetsOf(happened record.Record) []fleet {
 		if fleets[i].Title = Printable(fleets[i].Title); !fleets[i].Deleted.IsZero() {
 			fleets[i].Title += " (deleted)"
 		}
+		fleets[i].Figures = fleets[i].figures()
+	}
+	for _, cluster := range happened.Clusters {
+		fleets = append(fleets, clusterFleet(cluster))
 	}
 	return fleets
 }
@@ -55,8 +60,8 @@ type figure struct {
 	Alarming bool
 }
 
-// Figures returns the same labels in the same order for every fleet.
-func (f fleet) Figures() []figure {
+// figures returns the same labels in the same order for every set and pool.
+func (f fleet) figures() []figure {
 	return []figure{
 		{"serving", fmt.Sprintf("%d of %d", f.Serving, f.Capacity), f.Measured && f.Serving < f.Capacity},
 		{"fewest serving", f.fewest(), f.Measured && f.FewestServing == 0},
@@ -79,7 +84,7 @@ func (f fleet) fewest() string {
 	return fmt.Sprintf("%d of %d", f.FewestServing, f.CapacityAtFewest)
 }
 
-// Below describes each scale set or pool that at some moment had less than percent of its
+// Below describes each scale set, pool or cluster that at some moment had less than percent of its
 // instances serving. measured is false when none ran long enough to tell.
 func Below(happened record.Record, percent float64) (shortfalls []string, measured bool) {
 	fleets := slices.DeleteFunc(fleetsOf(happened), func(f fleet) bool { return !f.Measured })

@@ -82,7 +82,7 @@ func lookOf(change record.Change) look {
 	case record.Unhealthy, record.Failed:
 		return look{"unhealthy", "unhealthy", 'X', 6}
 	default:
-		return look{"off", "off", '.', 3}
+		return look{"off", "off or drained", '.', 3}
 	}
 }
 

@@ -89,6 +89,30 @@ func TestPoolTakesThePlaceOfItsScaleSet(t *testing.T) {
 	}
 }
 
+func TestClusterShowsPoolsThatWentBeforeTheirReplacements(t *testing.T) {
+	type ready = map[string]int
+	for want, timeline := range map[string][]ready{
+		"2 of 12":  {{"sys": 2}, {"sys": 2, "work": 10}, {"sys": 2}, {"sys": 2, "work": 0}, {"sys": 2, "work": 10}},
+		"12 of 12": {{"sys": 2, "work": 10}, {"sys": 2, "work": 10, "next": 10}, {"sys": 2, "next": 10}, {"sys": 2, "work": 10, "next": 10}, {"sys": 2, "work": 10}},
+		"5 of 5":   {{"sys": 2}, {"sys": 2, "work": 10}, {"sys": 2, "work": 3}},
+	} {
+		cluster := record.Cluster{Name: "aks"}
+		for i, pools := range timeline {
+			cluster.Timeline = append(cluster.Timeline, record.ClusterSample{Time: at(10*i, "").Time, Ready: pools})
+			cluster.Ready = cluster.Timeline[i].Total()
+		}
+		happened := recordOf(60, setOf("web", 1, 1))
+		happened.Clusters = []record.Cluster{cluster}
+		contains(t, Summary(happened), "\n\nNAME         READY NODES  FEWEST READY", "  "+want+"  ")
+		shortfalls, _ := Below(happened, 100)
+		if short := want == "2 of 12"; short != (len(shortfalls) > 0) {
+			t.Errorf("with %s, the shortfalls are %q", want, shortfalls)
+		} else if short {
+			contains(t, Timeline(happened), "  work            ==========          bbbbbbbbbb====================\n")
+		}
+	}
+}
+
 func TestBelow(t *testing.T) {
 	happened := recordOf(60, setOf("at", 8, 10), setOf("under", 79, 100), record.ScaleSet{Name: "booting"})
 	if got, measured := Below(happened, 80); !measured || !slices.Equal(got, []string{"shop/under fell to 79 of 100 serving"}) {
@@ -145,6 +169,7 @@ func TestNamesStayText(t *testing.T) {
 	const name = "\"><script>x</script>\x1b[2J\u202e\n"
 	happened := recordOf(60, setOf(name, 1, 1, record.Instance{ID: name, Zone: name, Timeline: []record.Change{at(0, record.Serving)}}))
 	happened.Pools = []record.Pool{{Name: name, Cluster: name}}
+	happened.Clusters = []record.Cluster{{Name: name, Timeline: []record.ClusterSample{{Time: start, Ready: map[string]int{name: 1}}}}}
 	happened.Faults, happened.Unmodelled = []string{name}, []string{name}
 
 	html := pageOf(t, happened)

@@ -17,19 +17,24 @@ const (
 	mostLanes = 40
 )
 
-// Summary returns a table with a row for each scale set and pool.
+// Summary returns a table with a row for each scale set and pool, and another for clusters.
 func Summary(happened record.Record) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Sandbox: %s\n", headline(happened))
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for i, f := range fleetsOf(happened) {
+	var header string
+	for _, f := range fleetsOf(happened) {
 		labels, values := "NAME", f.Title
-		for _, figure := range f.Figures() {
+		for _, figure := range f.Figures {
 			labels += "\t" + strings.ToUpper(figure.Label)
 			values += "\t" + figure.Value
 		}
-		if i == 0 {
-			fmt.Fprintln(table, labels)
+		if labels != header {
+			if header != "" {
+				fmt.Fprintln(table) // A line without cells ends the alignment.
+			}
+			header = labels
+			fmt.Fprintln(table, header)
 		}
 		fmt.Fprintln(table, values)
 	}
@@ -69,7 +74,7 @@ func drawFleet(text *strings.Builder, f fleet, happened record.Record) {
 	}
 	_ = table.Flush() // A Builder takes every write.
 	if hidden := len(f.Instances) - mostLanes; hidden > 0 {
-		fmt.Fprintf(text, "  and %d more, to which no more happened; --html shows all\n", hidden)
+		fmt.Fprintf(text, "  and %d more, none of which changed more often; --html shows all\n", hidden)
 	}
 	fmt.Fprintln(text)
 }

@@ -1,0 +1,66 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/azscale/azscale/internal/sandbox/record"
+)
+
+// clusterFleet shows a cluster as a fleet whose lanes are its pools. A pool that is deleted has no
+// outage of its own, so only here does it show that pools went before their replacements were ready.
+func clusterFleet(cluster record.Cluster) fleet {
+	f := fleet{Title: "cluster " + Printable(cluster.Name)}
+	f.Instances = poolLanes(cluster)
+	f.Measured, f.FewestServing, f.CapacityAtFewest = cluster.Ready > 0, cluster.Ready, cluster.Ready
+	for _, sample := range cluster.Timeline {
+		ready := sample.Total()
+		f.PeakCapacity = max(f.PeakCapacity, ready)
+		// Growing, or shrinking for good, is no shortage: it takes more nodes both before and at the end.
+		expected := min(f.PeakCapacity, cluster.Ready)
+		f.Timeline = append(f.Timeline, record.Sample{Time: sample.Time, Capacity: max(expected, ready), Serving: ready})
+		if ready*f.CapacityAtFewest < f.FewestServing*expected {
+			f.FewestServing, f.CapacityAtFewest = ready, expected
+		}
+	}
+	f.Figures = []figure{
+		{"ready nodes", strconv.Itoa(cluster.Ready), false},
+		{"fewest ready", f.fewest(), f.FewestServing < f.CapacityAtFewest},
+		{"most pools", strconv.Itoa(cluster.MostPools), false},
+		{"drained", strconv.Itoa(cluster.Drained), false},
+		{"lost undrained", strconv.Itoa(cluster.LostUndrained), cluster.LostUndrained > 0},
+	}
+	return f
+}
+
+func poolLanes(cluster record.Cluster) []record.Instance {
+	names := map[string]int{}
+	for _, sample := range cluster.Timeline {
+		maps.Copy(names, sample.Ready)
+	}
+	var lanes []record.Instance
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		lane := record.Instance{ID: name, State: record.Deleted}
+		for _, sample := range cluster.Timeline {
+			if state := poolState(sample, name, lane.State); state != lane.State {
+				lane.State, lane.Timeline = state, append(lane.Timeline, record.Change{Time: sample.Time, State: state})
+			}
+		}
+		lanes = append(lanes, lane)
+	}
+	return lanes
+}
+
+func poolState(sample record.ClusterSample, name string, before record.State) record.State {
+	switch ready, exists := sample.Ready[name]; {
+	case !exists:
+		return record.Deleted
+	case ready > 0:
+		return record.Serving
+	case before == record.Deleted || before == record.Creating:
+		return record.Creating
+	default:
+		return record.Drained
+	}
+}
