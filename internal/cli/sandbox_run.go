@@ -137,7 +137,7 @@ func (o *sandboxRunOptions) servedEnough(happened record.Record, stderr io.Write
 const refusal = `not running, because the sandbox does not cover all of this folder:
 %sTerraform's state is not sandboxed: against an empty Azure it would forget your real
 resources and record made-up ones. Use a copy of the folder without those files or
-settings, or pass --force.`
+settings, or pass --force`
 
 // percentFlag is a share from 0 to 100, with or without a percent sign.
 type percentFlag float64

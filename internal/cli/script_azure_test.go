@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,9 +28,9 @@ type azureKey struct{}
 // resource group "test", and may go on to a child, as in web/virtualMachines/0.
 //
 //	azure start [SWITCH]...   start it, point azscale at it, and set $GROUP to the group's ID
-//	azure create NAME COUNT   create testdata/set.json, and wait until it serves
+//	azure create NAME COUNT   create testdata/set.json, as Flexible if that word follows, and let it boot
 //	azure METHOD NAME [JSON]  send a request, and wait for its operation
-//	azure image NAME VERSION  change the model's image
+//	azure image NAME VERSION  change the model's image, even if Azure then fails to roll it out
 //	azure fault FAULT...      put faults in force, ending all others
 //	azure record NAME         print what happened since the last record or create
 func azureCommand(ts *testscript.TestScript, _ bool, args []string) {
@@ -41,11 +42,17 @@ func azureCommand(ts *testscript.TestScript, _ bool, args []string) {
 	case "start":
 		*cloud = *startAzure(ts, args[1:])
 	case "create":
-		cloud.Must(http.MethodPut, path(), fmt.Sprintf(scriptSet, args[2]))
+		set := fmt.Sprintf(scriptSet, args[2])
+		if len(args) > 3 {
+			set = strings.NewReplacer(
+				`"overprovision": false`, `"orchestrationMode": "Flexible", "platformFaultDomainCount": 1`,
+				`"networkProfile": {`, `"networkProfile": {"networkApiVersion": "2020-11-01", `).Replace(set)
+		}
+		cloud.Must(http.MethodPut, path(), set)
 		cloud.Skip(10 * time.Minute)
 		cloud.Reset()
 	case "image":
-		cloud.Must(http.MethodPatch, path(), `{"properties":{"virtualMachineProfile":{"storageProfile":{"imageReference":{"version":"`+args[2]+`"}}}}}`)
+		cloud.Wait(cloud.Send(http.MethodPatch, path(), `{"properties":{"virtualMachineProfile":{"storageProfile":{"imageReference":{"version":"`+args[2]+`"}}}}}`))
 	case "fault":
 		cloud.ClearFaults()
 		cloud.Fault(args[1:]...)

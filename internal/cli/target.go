@@ -81,7 +81,7 @@ func (t *target) connect(ctx context.Context) (*azure.Client, error) {
 		return nil, err
 	}
 	t.subscription = client.SubscriptionID()
-	return client, nil
+	return client, client.SignIn(ctx)
 }
 
 func (t *target) scaleSet() azure.ID { return azure.ScaleSetID(t.subscription, t.group, t.name) }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -32,6 +33,15 @@ func clusterFleet(cluster record.Cluster) fleet {
 		{"lost undrained", strconv.Itoa(cluster.LostUndrained), cluster.LostUndrained > 0},
 	}
 	return f
+}
+
+func describeCluster(cluster record.Cluster) string {
+	fall := "no dip in ready nodes"
+	if f := clusterFleet(cluster); f.FewestServing < f.CapacityAtFewest {
+		fall = fmt.Sprintf("ready nodes fell at most from %d to %d", f.CapacityAtFewest, f.FewestServing)
+	}
+	return fmt.Sprintf("Cluster %s: %s; most pools at once: %d; nodes lost undrained: %d",
+		Printable(cluster.Name), fall, cluster.MostPools, cluster.LostUndrained)
 }
 
 func poolLanes(cluster record.Cluster) []record.Instance {

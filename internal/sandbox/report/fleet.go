@@ -21,7 +21,16 @@ type fleet struct {
 	Figures []figure
 }
 
+// fleetsOf puts the clusters first, since each sums up its pools.
 func fleetsOf(happened record.Record) []fleet {
+	var fleets []fleet
+	for _, cluster := range happened.Clusters {
+		fleets = append(fleets, clusterFleet(cluster))
+	}
+	return append(fleets, setsAndPools(happened)...)
+}
+
+func setsAndPools(happened record.Record) []fleet {
 	fleets := make([]fleet, len(happened.ScaleSets))
 	for i, set := range happened.ScaleSets {
 		fleets[i] = fleet{ScaleSet: set, Title: set.ResourceGroup + "/" + set.Name}
@@ -46,9 +55,6 @@ func fleetsOf(happened record.Record) []fleet {
 			fleets[i].Title += " (deleted)"
 		}
 		fleets[i].Figures = fleets[i].figures()
-	}
-	for _, cluster := range happened.Clusters {
-		fleets = append(fleets, clusterFleet(cluster))
 	}
 	return fleets
 }
@@ -105,11 +111,6 @@ func headline(happened record.Record) string {
 // notes lists what the figures should be read with.
 func notes(happened record.Record) []string {
 	var lines []string
-	for _, cluster := range happened.Clusters {
-		if len(cluster.Timeline) > 0 {
-			lines = append(lines, describeCluster(cluster))
-		}
-	}
 	if len(happened.Faults) > 0 {
 		lines = append(lines, "Faults in force: "+Printable(strings.Join(happened.Faults, " ")))
 	}
@@ -117,23 +118,6 @@ func notes(happened record.Record) []string {
 		lines = append(lines, "Stored but not simulated: "+Printable(strings.Join(happened.Unmodelled, ", ")))
 	}
 	return lines
-}
-
-// describeCluster shows what no row can: a pool that is deleted has no outage of its own.
-func describeCluster(cluster record.Cluster) string {
-	peak, from, to := 0, 0, 0
-	for _, sample := range cluster.Timeline {
-		ready := sample.Total()
-		if peak = max(peak, ready); peak-ready > from-to {
-			from, to = peak, ready
-		}
-	}
-	fall := "ready nodes never fell"
-	if from > to {
-		fall = fmt.Sprintf("ready nodes fell at most from %d to %d", from, to)
-	}
-	return fmt.Sprintf("Cluster %s: %s; most pools at once: %d; nodes lost undrained: %d",
-		Printable(cluster.Name), fall, cluster.MostPools, cluster.LostUndrained)
 }
 
 // span rounds up, so that a short outage never reads as none.

@@ -65,14 +65,6 @@ Faults in force: slow-boot=1m
 	}
 }
 
-func TestClusterNote(t *testing.T) {
-	happened := recordOf(60)
-	happened.Clusters = []record.Cluster{{Name: "aks", MostPools: 2, Evictions: record.Evictions{LostUndrained: 4}, Timeline: []record.ClusterSample{
-		{Ready: map[string]int{"system": 2}}, {Ready: map[string]int{"system": 2, "work": 4}}, {Ready: map[string]int{"system": 2}},
-	}}}
-	contains(t, Summary(happened), "Cluster aks: ready nodes fell at most from 6 to 2; most pools at once: 2; nodes lost undrained: 4")
-}
-
 func TestPoolTakesThePlaceOfItsScaleSet(t *testing.T) {
 	pool := func(set string, fewest int, deleted time.Time) record.Pool {
 		return record.Pool{Name: "work", Cluster: "/clusters/aks", ScaleSet: set, Deleted: deleted, Availability: setOf("", fewest, 3).Availability}
@@ -96,18 +88,19 @@ func TestClusterShowsPoolsThatWentBeforeTheirReplacements(t *testing.T) {
 		"12 of 12": {{"sys": 2, "work": 10}, {"sys": 2, "work": 10, "next": 10}, {"sys": 2, "next": 10}, {"sys": 2, "work": 10, "next": 10}, {"sys": 2, "work": 10}},
 		"5 of 5":   {{"sys": 2}, {"sys": 2, "work": 10}, {"sys": 2, "work": 3}},
 	} {
-		cluster := record.Cluster{Name: "aks"}
+		cluster := record.Cluster{Name: "aks", MostPools: 2, Evictions: record.Evictions{LostUndrained: 4}}
 		for i, pools := range timeline {
 			cluster.Timeline = append(cluster.Timeline, record.ClusterSample{Time: at(10*i, "").Time, Ready: pools})
 			cluster.Ready = cluster.Timeline[i].Total()
 		}
 		happened := recordOf(60, setOf("web", 1, 1))
 		happened.Clusters = []record.Cluster{cluster}
-		contains(t, Summary(happened), "\n\nNAME         READY NODES  FEWEST READY", "  "+want+"  ")
+		contains(t, pageOf(t, happened), ">"+want+"<")
 		shortfalls, _ := Below(happened, 100)
 		if short := want == "2 of 12"; short != (len(shortfalls) > 0) {
 			t.Errorf("with %s, the shortfalls are %q", want, shortfalls)
 		} else if short {
+			contains(t, Summary(happened), "Cluster aks: ready nodes fell at most from 12 to 2; most pools at once: 2; nodes lost undrained: 4")
 			contains(t, Timeline(happened), "  work            ==========          bbbbbbbbbb====================\n")
 		}
 	}

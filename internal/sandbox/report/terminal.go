@@ -17,28 +17,26 @@ const (
 	mostLanes = 40
 )
 
-// Summary returns a table with a row for each scale set and pool, and another for clusters.
+// Summary returns a table with a row for each scale set and pool, and a line for each cluster.
 func Summary(happened record.Record) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Sandbox: %s\n", headline(happened))
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	var header string
-	for _, f := range fleetsOf(happened) {
+	for i, f := range setsAndPools(happened) {
 		labels, values := "NAME", f.Title
 		for _, figure := range f.Figures {
 			labels += "\t" + strings.ToUpper(figure.Label)
 			values += "\t" + figure.Value
 		}
-		if labels != header {
-			if header != "" {
-				fmt.Fprintln(table) // A line without cells ends the alignment.
-			}
-			header = labels
-			fmt.Fprintln(table, header)
+		if i == 0 {
+			fmt.Fprintln(table, labels)
 		}
 		fmt.Fprintln(table, values)
 	}
 	_ = table.Flush() // A Builder takes every write.
+	for _, cluster := range happened.Clusters {
+		fmt.Fprintln(&text, describeCluster(cluster))
+	}
 	for _, note := range notes(happened) {
 		fmt.Fprintln(&text, note)
 	}
