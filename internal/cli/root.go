@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(newDemoCommand(), newInstallCommand(), newSandboxCommand(), newStatusCommand(), newUpgradeCommand())
+	root.AddCommand(newExplainCommand(), newMigrateCommand())
 	return root
 }
 

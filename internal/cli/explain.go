@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/azscale/azscale/internal/explain"
+	"github.com/azscale/azscale/internal/explain/finding"
+	"github.com/azscale/azscale/internal/explain/plan"
+	"github.com/azscale/azscale/internal/explain/render"
+	"github.com/azscale/azscale/internal/tfconfig"
+)
+
+// exitFinding is explain's status when a finding reaches --fail-on.
+const exitFinding exitStatus = 2
+
+var (
+	explainFormats = map[string]func(io.Writer, finding.Report) error{"text": render.Text, "json": render.JSON, "markdown": render.Markdown}
+	failOnLevels   = []string{string(finding.LevelReplace), string(finding.LevelDisruption), string(finding.LevelStale)}
+)
+
+type explainOptions struct {
+	dir, plan, format, failOn string
+}
+
+func newExplainCommand() *cobra.Command {
+	options := explainOptions{dir: "."}
+	cmd := &cobra.Command{
+		Use:   "explain [DIR]",
+		Short: "Say what a plan does to machines, and why",
+		Long: `Explains a plan against the configuration in DIR: what happens to the machines of each
+scale set and node pool, under azurerm or azscale, and which value set it off. With no
+plan it looks for cycles and for triggers that will replace too much, and needs neither
+credentials nor init.
+
+Exits with 0 when it ran, 1 on an error, and 2 on a cycle or a finding that reaches --fail-on.`,
+		Example: `  azscale explain
+  terraform plan -out=tfplan && azscale explain --plan tfplan
+  terraform show -json tfplan | azscale explain --plan - --format markdown --fail-on disruption`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				options.dir = args[0]
+			}
+			return runExplain(cmd, options)
+		},
+	}
+	cmd.Flags().StringVar(&options.plan, "plan", "", "a saved plan or its \"show -json\" output, in `FILE`; - for standard input")
+	cmd.Flags().StringVar(&options.format, "format", "text", "`FORMAT` of the report: text, json or markdown")
+	cmd.Flags().StringVar(&options.failOn, "fail-on", "", "exit with 2 on a finding of this `LEVEL` or worse: replace, disruption or stale")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json", "markdown"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(failOnLevels, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func runExplain(cmd *cobra.Command, options explainOptions) error {
+	write, threshold := explainFormats[options.format], finding.LevelCycle
+	switch given := cmd.Flags().Changed; {
+	case write == nil:
+		return fmt.Errorf("--format must be text, json or markdown, not %q", options.format)
+	case given("plan") && options.plan == "":
+		// An unset shell variable must not turn a gate into a check that passes.
+		return errors.New("--plan needs a file, or - for standard input")
+	case given("fail-on") && !slices.Contains(failOnLevels, options.failOn):
+		return fmt.Errorf("--fail-on must be replace, disruption or stale, not %q", options.failOn)
+	case given("fail-on"):
+		threshold = finding.Level(options.failOn)
+	}
+
+	// A large configuration takes about as long to read as its plan, so they are read together.
+	var config *tfconfig.Config
+	var loading errgroup.Group
+	loading.Go(func() (err error) {
+		config, err = tfconfig.Load(options.dir)
+		return err
+	})
+	planned, err := readPlan(cmd, options)
+	if err := cmp.Or(loading.Wait(), err); err != nil {
+		return err
+	}
+
+	report := explain.Explain(config, planned)
+	if err := write(cmd.OutOrStdout(), report); err != nil {
+		return err
+	}
+	if report.Level.Compare(threshold) >= 0 {
+		return exitFinding
+	}
+	return nil
+}
+
+// readPlan returns nil when none is asked for.
+func readPlan(cmd *cobra.Command, options explainOptions) (planned *plan.Plan, err error) {
+	name := options.plan
+	switch name {
+	case "":
+		return nil, nil
+	case "-":
+		name = "on standard input"
+		planned, err = plan.Read(cmd.Context(), cmd.InOrStdin(), options.dir)
+	default:
+		planned, err = plan.ReadFile(cmd.Context(), name, options.dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the plan %s: %w", name, err)
+	}
+	return planned, nil
+}

@@ -1,0 +1,71 @@
+package cause
+
+import (
+	"fmt"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/azscale/azscale/internal/explain/finding"
+	"github.com/azscale/azscale/internal/explain/plan"
+)
+
+var removalReasons = map[tfjson.ActionReason]string{
+	tfjson.ActionReasonDeleteBecauseNoResourceConfig: "Its block is no longer in the configuration.",
+	tfjson.ActionReasonDeleteBecauseNoModule:         "Its module is no longer in the configuration, or no longer has that key.",
+	tfjson.ActionReasonDeleteBecauseWrongRepetition:  "Its block has gained, lost or swapped count and for_each, so its key no longer fits.",
+	tfjson.ActionReasonDeleteBecauseCountIndex:       "Its index is beyond count.",
+	tfjson.ActionReasonDeleteBecauseEachKey:          "Its key is no longer in for_each.",
+	tfjson.ActionReasonDeleteBecauseNoMoveTarget:     "A moved block sends it to an address that the configuration does not have.",
+}
+
+// explainRemoval says why an instance is destroyed, and follows the count or for_each that left it out.
+func (t *tracer) explainRemoval(cause *finding.Cause, instance *plan.Instance) []lead {
+	cause.Summary = removalReasons[instance.Reason]
+	switch {
+	case instance.Deposed:
+		cause.Summary = "It is left over from a replacement that did not finish."
+	case cause.Summary == "":
+		cause.Summary = "The plan gives no reason, as with plan -destroy."
+	}
+	if heir := t.heir(instance); heir != nil {
+		cause.Fixes = []finding.Fix{{Summary: fmt.Sprintf("The plan creates %s with the same name in Azure. If that is the same one, "+
+			"add a moved block from %s to it, and nothing is destroyed.", heir.Address, instance.Address)}}
+	}
+	module, declaration := t.world.Declaration(instance)
+	if declaration == nil || instance.Reason == tfjson.ActionReasonNone {
+		return nil
+	}
+	for _, name := range []string{"count", "for_each"} {
+		if expr := declaration.Argument(name); expr != nil {
+			trail := (*step)(nil).then(expr.Range(), fmt.Sprintf("%s leaves out %s", name, instance.Address), "")
+			return t.follow(expr, probe{env: module.Env(), trail: trail})
+		}
+	}
+	return nil
+}
+
+// heir finds the new instance that takes a destroyed one's place in Azure, or nil.
+func (f *finder) heir(instance *plan.Instance) *plan.Instance {
+	if f.created == nil {
+		f.created = map[string]*plan.Instance{}
+		for _, other := range f.world.Plan.Instances {
+			if other.Actions.Create() {
+				f.created[azureName(other.Type, &other.After)] = other
+			}
+		}
+	}
+	return f.created[azureName(instance.Type, &instance.Before)]
+}
+
+func azureName(resourceType string, state *plan.State) string {
+	_, kind, _ := strings.Cut(resourceType, "_")
+	if strings.HasSuffix(kind, "virtual_machine_scale_set") {
+		kind = "scale set"
+	}
+	parts := []string{kind}
+	for _, name := range []string{"name", "resource_group_name", "kubernetes_cluster_id", "virtual_machine_scale_set_id"} {
+		parts = append(parts, state.At(name).Text())
+	}
+	return strings.ToLower(strings.Join(parts, " "))
+}

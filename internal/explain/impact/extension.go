@@ -1,0 +1,117 @@
+package impact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/explain/plan"
+	"github.com/azscale/azscale/internal/explain/scope"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+const setID = "virtual_machine_scale_set_id"
+
+// aksSetID matches the ID of a set that AKS made for a Linux pool, and captures its group and the pool's name.
+var aksSetID = regexp.MustCompile(`/resourcegroups/([^/]+)/providers/microsoft\.compute/virtualmachinescalesets/aks-([a-z0-9]+)-\d+-vmss$`)
+
+// ownSettings are the arguments of an extension resource that never reach Azure.
+var ownSettings = []string{"id", "timeouts", "rollout", "rollout_status"}
+
+func (a *assessor) assessExtension(s *Assessment) {
+	resource := s.Instance
+	var needs rollout.Need
+	if resource.Actions.Update() {
+		s.Arguments = slices.DeleteFunc(resource.Changed(), func(name string) bool { return slices.Contains(ownSettings, name) })
+	}
+	if !resource.Actions.Update() || len(s.Arguments) > 0 {
+		row, _ := fields.LinuxScaleSet.Row("extension")
+		needs = row.Effect.Need()
+	}
+	set, machines := a.hostOf(s)
+	if set != nil && (set.Actions.Delete() || (set.Actions.Replace() && resource.Actions.Delete())) {
+		s.decide(fleet{}, fate{})
+		s.Summary = "It goes with its scale set."
+		return
+	}
+	if byAzscale(resource) {
+		var table fields.Table
+		if set != nil {
+			table, _ = scaleSetTable(set.Type)
+		}
+		s.decide(machines, s.rolledByAzscale(needs, machines, set, table))
+		return
+	}
+	f := fate{stale: needs != 0, how: "since azurerm's extension resource changes the model and upgrades no instance"}
+	if set != nil {
+		if byAzure, rolled := rolledByAzure(needs, upgradeMode(set)); rolled {
+			f = byAzure
+		}
+	} else if machines.total == unknownCount && needs != 0 {
+		s.detail("The scale set is not in this plan. This assumes Manual mode, which is the default and what AKS uses.")
+	}
+	s.decide(machines, f)
+}
+
+// hostOf finds the scale set that an extension or a rollout acts on, if the plan has it, and the machines
+// that will be running by then.
+func (a *assessor) hostOf(s *Assessment) (*plan.Instance, fleet) {
+	id := strings.ToLower(s.present().At(setID).Text())
+	set := a.byID[id]
+	if id == "" {
+		if env, declaration := a.names.Inside(s.Instance); declaration != nil {
+			set = a.byID[scope.Text(env.Value(declaration.Argument(setID)))]
+		}
+	}
+	switch {
+	case set == nil:
+		return nil, a.aksFleet(id)
+	case set.Actions.Create() || set.Actions.Replace():
+		count := set.After.At(countPath(set)...)
+		return set, fleetOf(count, count)
+	}
+	machines := counted(set, countPath(set), "current_instances")
+	if count, known := set.After.At(countPath(set)...).Int(); known && !set.After.At(countPath(set)...).Is(set.Before.At(countPath(set)...)) {
+		machines.kept = count
+	}
+	return set, fleet{machines.kept, machines.kept}
+}
+
+// aksFleet counts the nodes of a set that AKS made, from the pool that the plan has for it.
+func (a *assessor) aksFleet(id string) fleet {
+	if match := aksSetID.FindStringSubmatch(id); match != nil {
+		if count, found := a.nodeCounts()[[2]string{match[1], match[2]}]; found {
+			return fleet{count, count}
+		}
+	}
+	return fleet{unknownCount, unknownCount}
+}
+
+// countNodes maps each pool's node resource group and name to its size.
+func (a *assessor) countNodes() map[[2]string]int {
+	counts := map[[2]string]int{}
+	for _, instance := range a.world.Plan.Instances {
+		if familyOf(instance.Type) != cluster || instance.Data {
+			continue
+		}
+		group := strings.ToLower(instance.Before.At("node_resource_group").Text())
+		if count, known := instance.Before.At("default_node_pool", "0", "node_count").Int(); known {
+			counts[[2]string{group, instance.Before.At("default_node_pool", "0", "name").Text()}] = count
+		}
+		for _, pool := range a.pools[strings.ToLower(instance.Before.At("id").Text())] {
+			counts[[2]string{group, pool.Before.At("name").Text()}] = poolFleet(pool).kept
+		}
+	}
+	return counts
+}
+
+// assessRollout tells of azscale_rollout, which delivers whatever others have left in a set's model.
+func (a *assessor) assessRollout(s *Assessment) {
+	if s.Instance.Actions.Delete() {
+		s.decide(fleet{}, fate{})
+		return
+	}
+	s.decide(fleet{unknownCount, unknownCount}, fate{work: rollout.Upgrade, how: "those of them that are stale, in a gated rollout"})
+	s.detail("An upgrade applies the whole model, so it may also restart an instance or replace its OS disk. azscale status says what each is behind by.")
+}

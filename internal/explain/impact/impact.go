@@ -1,0 +1,199 @@
+// Package impact works out what a plan does to the machines of scale sets and node pools.
+//
+// What a change needs from a machine is a fact about Azure, and comes from the field table. What is
+// then done about it depends on the provider and on the set's upgrade mode.
+package impact
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/explain/finding"
+	"github.com/azscale/azscale/internal/explain/graph"
+	"github.com/azscale/azscale/internal/explain/plan"
+	"github.com/azscale/azscale/internal/explain/scope"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/tfconfig"
+)
+
+// family is what sort of thing a resource is. Its value is the noun for one.
+type family string
+
+const (
+	scaleSet  family = "scale set"
+	extension family = "extension"
+	rollouter family = "rollout"
+	nodePool  family = "pool"
+	cluster   family = "cluster"
+)
+
+// familyOf returns "" for a type that has no machines.
+func familyOf(resourceType string) family {
+	provider, name, _ := strings.Cut(resourceType, "_")
+	_, isSet := scaleSetTable(resourceType)
+	switch {
+	case provider != "azurerm" && provider != "azscale":
+		return ""
+	case isSet:
+		return scaleSet
+	case name == "virtual_machine_scale_set_extension" || name == "fleet_extension":
+		return extension
+	case name == "rollout":
+		return rollouter
+	case name == "kubernetes_cluster_node_pool":
+		return nodePool
+	case name == "kubernetes_cluster":
+		return cluster
+	default:
+		return ""
+	}
+}
+
+func scaleSetTable(resourceType string) (fields.Table, bool) {
+	_, name, _ := strings.Cut(resourceType, "_")
+	for _, resource := range fields.ScaleSets {
+		if resource.Name == name {
+			return resource.Table, true
+		}
+	}
+	return nil, false
+}
+
+// HoldsMachines reports whether replacing a resource of that type destroys machines.
+func HoldsMachines(resourceType string) bool {
+	return slices.Contains([]family{scaleSet, nodePool, cluster}, familyOf(resourceType))
+}
+
+func byAzscale(instance *plan.Instance) bool { return strings.HasPrefix(instance.Type, "azscale_") }
+
+// Assessment is the impact of the plan on one instance.
+type Assessment struct {
+	finding.Impact
+	Instance *plan.Instance
+
+	family family
+	// cluster is the ID of a pool's cluster.
+	cluster string
+	// fails is true when the provider will refuse the change.
+	fails bool
+}
+
+type assessor struct {
+	world *scope.World
+	// names is the world in which a resource is nothing but its ID, which is cheap and always known.
+	names *scope.World
+	// byID finds scale sets and clusters, and pools lists the pools of each cluster, by lower-case ID.
+	byID       map[string]*plan.Instance
+	pools      map[string][]*plan.Instance
+	switches   map[*tfconfig.Declaration]rollSwitches
+	nodeCounts func() map[[2]string]int
+}
+
+// Assess returns the impact on every scale set, extension, pool and cluster that the plan changes,
+// worst first, and the headlines that sum them up.
+func Assess(world *scope.World, references *graph.Graph) ([]*Assessment, []string) {
+	a := newAssessor(world)
+	var all []*Assessment
+	for _, instance := range world.Plan.Instances {
+		if assessment := a.assess(instance); assessment != nil {
+			all = append(all, assessment)
+		}
+	}
+	slices.SortStableFunc(all, func(x, y *Assessment) int { return cmp.Or(y.Outcome.Compare(x.Outcome), y.Level.Compare(x.Level)) })
+	return all, a.headlines(all, references)
+}
+
+func newAssessor(world *scope.World) *assessor {
+	a := &assessor{world: world, byID: map[string]*plan.Instance{}, pools: map[string][]*plan.Instance{}, switches: map[*tfconfig.Declaration]rollSwitches{}}
+	a.nodeCounts = sync.OnceValue(a.countNodes)
+	a.names = scope.New(world.Config, world.Plan, func(instance *plan.Instance) cty.Value {
+		if familyOf(instance.Type) != scaleSet || instance.Data {
+			return cty.DynamicVal
+		}
+		return cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal(instance.Address)})
+	})
+	for _, instance := range world.Plan.Instances {
+		switch family := familyOf(instance.Type); {
+		case instance.Data || instance.Deposed:
+		case family == nodePool && !instance.Actions.Create():
+			id := clusterOf(instance)
+			a.pools[id] = append(a.pools[id], instance)
+		case family == scaleSet || family == cluster:
+			a.byID[instance.Address] = instance
+			a.byID[strings.ToLower(instance.Before.At("id").Text())] = instance
+		}
+	}
+	delete(a.byID, "")
+	return a
+}
+
+func (a *assessor) assess(instance *plan.Instance) *Assessment {
+	s := &Assessment{Instance: instance, family: familyOf(instance.Type)}
+	s.Address, s.Action, s.Outcome, s.Level = instance.Address, instance.Action(), finding.Untouched, finding.LevelNone
+	if s.family == "" || instance.Data || s.Action == "" {
+		return nil
+	}
+	if _, declaration := a.world.Declaration(instance); declaration != nil {
+		s.Place = finding.At(declaration.Range)
+	}
+	switch s.family {
+	case scaleSet:
+		a.assessSet(s)
+	case extension:
+		a.assessExtension(s)
+	case rollouter:
+		a.assessRollout(s)
+	case nodePool:
+		a.assessPool(s)
+	case cluster:
+		a.assessCluster(s)
+	}
+	if instance.Actions.Replace() || (instance.Actions.Delete() && HoldsMachines(instance.Type)) {
+		s.Level = finding.LevelReplace
+	}
+	return s
+}
+
+// tableDiff gives the rows that change, and an instance's two states in just those rows.
+// Converting no more than that keeps a large plan quick.
+func tableDiff(table fields.Table, instance *plan.Instance) (rows fields.Table, before, after cty.Value) {
+	changed := instance.Changed()
+	for _, row := range table {
+		if slices.ContainsFunc(changed, func(name string) bool {
+			return name == row.Name || name == row.Alias || (row.WriteOnly && name == row.VersionName())
+		}) {
+			rows = append(rows, row)
+		}
+	}
+	return rows, stateIn(rows, &instance.Before), stateIn(rows, &instance.After)
+}
+
+func stateIn(rows fields.Table, state *plan.State) cty.Value {
+	kind := rows.Type()
+	return state.Only(slices.Collect(maps.Keys(kind.AttributeTypes()))...).As(kind)
+}
+
+// rowsNamed returns those of a table's rows that have one of the names.
+func rowsNamed(table fields.Table, names ...string) fields.Table {
+	var rows fields.Table
+	for _, name := range names {
+		if row, found := table.Row(name); found {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// tops lists the top-level arguments that hold the changes.
+func tops(changes fields.Changes) []string {
+	var names []string
+	for _, change := range changes {
+		names = append(names, change.Top)
+	}
+	return slices.Compact(names)
+}

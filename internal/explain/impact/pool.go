@@ -1,0 +1,110 @@
+package impact
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/azscale/azscale/internal/explain/finding"
+	"github.com/azscale/azscale/internal/explain/plan"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+// cyclingArguments are those for which azurerm 4.x rotates a pool. The last two are the default pool's alone.
+var cyclingArguments = []string{
+	"fips_enabled", "host_encryption_enabled", "kubelet_config", "kubelet_disk_type", "linux_os_config", "max_pods",
+	"node_public_ip_enabled", "os_disk_size_gb", "os_disk_type", "pod_subnet_id", "snapshot_id", "ultra_ssd_enabled",
+	"vm_size", "vnet_subnet_id", "zones", "name", "only_critical_addons_enabled",
+}
+
+var upgradedByAKS = fate{work: rollout.NewImage, how: "as AKS drains and reimages them in surge batches"}
+
+func clusterOf(pool *plan.Instance) string {
+	return strings.ToLower(pool.Before.At("kubernetes_cluster_id").Text())
+}
+
+func poolFleet(pool *plan.Instance) fleet {
+	return counted(pool, plan.Path{"node_count"}, "current_node_count")
+}
+
+func (a *assessor) assessPool(s *Assessment) {
+	pool, machines := s.Instance, poolFleet(s.Instance)
+	if s.cluster = clusterOf(pool); s.decideWhole(machines) {
+		return
+	}
+	if byAzscale(pool) {
+		s.decide(machines, s.poolByAzscale())
+	} else {
+		changed := pool.Changed()
+		names := append(slices.Clone(changed), "temporary_name_for_rotation")
+		s.decidePoolByAzurerm(machines, changed, pool.Before.Only(names...), pool.After.Only(names...))
+	}
+	if s.Outcome == finding.Destroyed {
+		s.Arguments = append(s.Arguments, "node_count")
+	}
+}
+
+func (s *Assessment) poolByAzscale() fate {
+	pool := s.Instance
+	if pool.Before.At("rollout_status").Text() == "pending" {
+		s.detail("An earlier rotation is unfinished. The apply finishes it.")
+		return fate{rotated: true, how: "as far as they have not been yet"}
+	}
+	changes := fields.PoolChanges(stateIn(fields.NodePool.Table, &pool.Before), stateIn(fields.NodePool.Table, &pool.After))
+	if s.Arguments = tops(changes.With(fields.Rotate)); len(s.Arguments) > 0 {
+		return fate{rotated: true, how: "by way of an interim pool that is ready first, one pool of the cluster at a time"}
+	}
+	if s.Arguments = tops(changes.With(fields.NewImage)); len(s.Arguments) > 0 {
+		return upgradedByAKS
+	}
+	return fate{}
+}
+
+// decidePoolByAzurerm serves a pool resource and a cluster's default pool alike.
+func (s *Assessment) decidePoolByAzurerm(machines fleet, changed []string, before, after plan.Value) {
+	migrates := func(state plan.Value) bool {
+		sku := state.At("os_sku").Text()
+		return strings.HasPrefix(sku, "Ubuntu") || strings.HasPrefix(sku, "AzureLinux")
+	}
+	s.Arguments = slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		return !slices.Contains(cyclingArguments, name) && (name != "os_sku" || (migrates(before) && migrates(after)))
+	})
+	switch {
+	case len(s.Arguments) > 0 && after.At("temporary_name_for_rotation").Blank():
+		s.decide(fleet{machines.total, machines.total}, fate{})
+		s.fails = true
+		s.Summary = "The apply will fail here, and touch no node: azurerm needs temporary_name_for_rotation to change " + finding.List(s.Arguments) + "."
+	case len(s.Arguments) > 0:
+		s.decide(machines, fate{rotated: true, how: "as azurerm makes a temporary pool, deletes this one, makes it anew and deletes the temporary one"})
+	default:
+		s.Arguments = slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return name != "os_sku" && name != "orchestrator_version" })
+		if len(s.Arguments) > 0 {
+			s.decide(machines, upgradedByAKS)
+		} else {
+			s.decide(machines, fate{})
+		}
+	}
+}
+
+// assessCluster tells of a cluster's default pool. Its other pools are resources of their own.
+func (a *assessor) assessCluster(s *Assessment) {
+	const defaultPool = "default_node_pool"
+	resource := s.Instance
+	before, after := resource.Before.At(defaultPool, "0"), resource.After.At(defaultPool, "0")
+	machines := fleetOf(before.At("node_count"), after.At("node_count"))
+	if s.cluster = strings.ToLower(resource.Before.At("id").Text()); s.decideWhole(machines) {
+		if !resource.Actions.Create() {
+			s.detail("Every other pool of the cluster goes with it, and so does every workload.")
+		}
+		return
+	}
+	var changed []string
+	for _, difference := range resource.Differences() {
+		if difference.Path[0] == defaultPool && len(difference.Path) > 2 {
+			changed = append(changed, difference.Path[2])
+		}
+	}
+	if s.decidePoolByAzurerm(machines, slices.Compact(changed), before, after); s.Outcome != finding.Untouched {
+		s.Arguments = []string{defaultPool}
+	}
+}

@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// Instance is what a plan does to one instance of a resource, or what it read from a data source.
+type Instance struct {
+	Address string
+	// Module is the address of the module instance that holds it, and empty for the root.
+	Module string
+	// Resource is its declaration's address within that module.
+	Resource string
+	Type     string
+	// Key is its for_each key or its count index, and null when it has neither.
+	Key     Value
+	Data    bool
+	Deposed bool
+	// MovedFrom is the address that it had before a moved block.
+	MovedFrom string
+	Imported  bool
+
+	Actions tfjson.Actions
+	Reason  tfjson.ActionReason
+	// ReplacePaths lead to the arguments that force a replacement.
+	ReplacePaths  []Path
+	Before, After State
+	// Drift is what the refresh found changed outside Terraform, or nil.
+	Drift *Instance
+
+	sensitive   [2]jsontext.Value
+	masks       []Value
+	differences []Difference
+	compared    bool
+}
+
+// State is an instance's attributes at one end of a change. Each is decoded when it is first read,
+// since most of a large plan is never looked at.
+type State struct {
+	source, unknownSource jsontext.Value
+	attributes            map[string]jsontext.Value
+	unknown               map[string]any
+}
+
+func (s *State) open() {
+	if s.attributes == nil {
+		s.attributes, s.unknown = decode[map[string]jsontext.Value](s.source), decode[map[string]any](s.unknownSource)
+	}
+}
+
+// decode reads JSON whose syntax has been checked. What has another shape reads as nothing.
+func decode[T any](source jsontext.Value) (value T) {
+	if len(source) > 0 {
+		_ = json.Unmarshal(source, &value, lenient)
+	}
+	return value
+}
+
+// At returns the value at a path, or the whole state for none.
+func (s *State) At(path ...string) Value {
+	if len(path) == 0 {
+		return Value{decode[any](s.source), decode[any](s.unknownSource)}
+	}
+	s.open()
+	return Value{decode[any](s.attributes[path[0]]), s.unknown[path[0]]}.At(path[1:]...)
+}
+
+// Only returns the state with none but the named attributes.
+func (s *State) Only(names ...string) Value {
+	s.open()
+	data := make(map[string]any, len(names))
+	for _, name := range names {
+		data[name] = decode[any](s.attributes[name])
+	}
+	return Value{data, s.unknown}
+}
+
+// Changes reports whether the instance exists and is updated or replaced.
+func (i *Instance) Changes() bool { return i.Actions.Update() || i.Actions.Replace() }
+
+// Difference is a part of an instance that the plan changes.
+type Difference struct {
+	Path          Path
+	Before, After Value
+}
+
+// Differences lists the smallest parts that differ, or that await the apply.
+func (i *Instance) Differences() []Difference {
+	if i.compared {
+		return i.differences
+	}
+	i.compared = true
+	i.Before.open()
+	i.After.open()
+	names := slices.AppendSeq(slices.Collect(maps.Keys(i.Before.attributes)), maps.Keys(i.After.unknown))
+	for _, name := range union(names, slices.Collect(maps.Keys(i.After.attributes))) {
+		if masksAny(i.After.unknown[name]) || !bytes.Equal(i.Before.attributes[name], i.After.attributes[name]) {
+			i.compare(Path{name}, i.Before.At(name), i.After.At(name))
+		}
+	}
+	return i.differences
+}
+
+// Verbatim reports whether the instance holds values just as they were given, types included.
+func (i *Instance) Verbatim() bool { return i.Type == "terraform_data" }
+
+func (i *Instance) compare(path Path, before, after Value) {
+	switch {
+	case before.Is(after), !i.Verbatim() && before.Blank() && after.Blank():
+	case before.Kind() == "map" && after.Kind() == "map":
+		for _, key := range union(before.Keys(), after.Keys()) {
+			i.compare(path.With(key), before.At(key), after.At(key))
+		}
+	case before.Kind() == "list" && after.Kind() == "list" && len(before.Keys()) == len(after.Keys()):
+		for position, was := range pair(before.Elements(), after.Elements()) {
+			step := strconv.Itoa(position)
+			i.compare(path.With(step), was, after.At(step))
+		}
+	default:
+		i.differences = append(i.differences, Difference{path, before, after})
+	}
+}
+
+// pair puts blocks in the order of their namesakes, since a plan sorts a set of blocks by their whole content.
+func pair(before, after []Value) []Value {
+	byName := map[string]Value{}
+	for _, block := range before {
+		byName[block.At("name").Text()] = block
+	}
+	paired := make([]Value, len(after))
+	for i, block := range after {
+		name := block.At("name").Text()
+		namesake, found := byName[name]
+		if !found || name == "" {
+			return before
+		}
+		paired[i] = namesake
+		delete(byName, name)
+	}
+	return paired
+}
+
+// Changed lists the top-level attributes that differ.
+func (i *Instance) Changed() []string {
+	var names []string
+	for _, difference := range i.Differences() {
+		names = append(names, difference.Path[0])
+	}
+	return slices.Compact(names)
+}
+
+// Sensitive reports whether the plan marks any part at a path as sensitive, at either end.
+func (i *Instance) Sensitive(path Path) bool {
+	if i.masks == nil {
+		i.masks = []Value{{unknown: decode[any](i.sensitive[0])}, {unknown: decode[any](i.sensitive[1])}}
+	}
+	if i.Verbatim() && len(path) > 0 && path[0] == "output" && i.Sensitive(Path{"input"}.With(path[1:]...)) {
+		return true
+	}
+	return slices.ContainsFunc(i.masks, func(mask Value) bool { return maskedInAnyPosition(mask.unknown, path) })
+}
+
+// maskedInAnyPosition looks at every element of a list, since the two ends may order a set differently.
+func maskedInAnyPosition(mask any, path Path) bool {
+	if len(path) == 0 {
+		return masksAny(mask)
+	}
+	if elements, isList := mask.([]any); isList {
+		return slices.ContainsFunc(elements, func(element any) bool { return maskedInAnyPosition(element, path[1:]) })
+	}
+	return maskedInAnyPosition(maskAt(mask, path[0]), path[1:])
+}
+
+// Remarked reports whether an attribute becomes sensitive, or stops being so.
+func (i *Instance) Remarked(name string) bool {
+	return masksAny(maskAt(decode[any](i.sensitive[0]), name)) != masksAny(maskAt(decode[any](i.sensitive[1]), name))
+}
+
+// Action is create, update, replace or destroy, and "" for anything that leaves the real thing alone.
+func (i *Instance) Action() string {
+	switch {
+	case i.Actions.Replace():
+		return "replace"
+	case i.Actions.Delete():
+		return "destroy"
+	case i.Actions.Create():
+		return "create"
+	case i.Actions.Update():
+		return "update"
+	default:
+		return ""
+	}
+}

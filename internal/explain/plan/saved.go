@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// readSaved has a tool turn a saved plan into JSON. The format is private to the version that wrote it.
+func readSaved(ctx context.Context, source io.Reader, dir string) (*Plan, error) {
+	// The tool wants a file, and the plan may have come from a pipe. The copy is readable by its owner alone.
+	file, err := os.CreateTemp("", "azscale-*.tfplan")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	size, err := io.Copy(file, source)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		return nil, errors.New("it is a saved plan that is truncated or damaged: save it again with `plan -out`")
+	}
+
+	var failures []string
+	for _, tool := range likelyTools(archive) {
+		shown, err := show(ctx, tool, file.Name(), dir)
+		if err == nil {
+			return Decode(&limited{bytes.NewReader(shown), MaxSize})
+		}
+		if !errors.Is(err, exec.ErrNotFound) {
+			failures = append(failures, err.Error())
+		}
+	}
+	if failures == nil {
+		return nil, errors.New("it is a saved plan, which needs terraform or tofu on PATH: install one, or give the output of `show -json`")
+	}
+	return nil, fmt.Errorf("it is a saved plan, which needs the version that made it and a folder where init has run.\n%s", strings.Join(failures, "\n"))
+}
+
+// likelyTools puts first the tool that wrote the plan's copy of the lock file.
+func likelyTools(archive *zip.Reader) []string {
+	tools := []string{"terraform", "tofu"}
+	if lock, err := archive.Open(".terraform.lock.hcl"); err == nil {
+		defer lock.Close()
+		if head, _ := io.ReadAll(io.LimitReader(lock, 200)); bytes.Contains(head, []byte("tofu init")) {
+			slices.Reverse(tools)
+		}
+	}
+	return tools
+}
+
+func show(ctx context.Context, tool, path, dir string) ([]byte, error) {
+	command := exec.CommandContext(ctx, tool, "show", "-json", "-no-color", path)
+	command.Dir = dir
+	command.Env = append(command.Environ(), "CHECKPOINT_DISABLE=1")
+	shown, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("`%s show` said: %s", tool, bytes.TrimSpace(exit.Stderr))
+	}
+	return shown, err
+}

@@ -1,0 +1,198 @@
+package migrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/tfconfig"
+)
+
+// The types that azscale has, without a provider's prefix.
+const (
+	classicSet      = "virtual_machine_scale_set"
+	linuxSet        = "linux_" + classicSet
+	windowsSet      = "windows_" + classicSet
+	orchestratedSet = "orchestrated_" + classicSet
+	setExtension    = classicSet + "_extension"
+	nodePool        = "kubernetes_cluster_node_pool"
+)
+
+var supported = map[tfconfig.Kind][]string{
+	tfconfig.Resource: {classicSet, linuxSet, windowsSet, orchestratedSet, setExtension, nodePool},
+	tfconfig.Data:     {classicSet, orchestratedSet},
+}
+
+// bareType is a supported declaration's type without the provider's prefix, and "" for any other.
+func bareType(declaration *tfconfig.Declaration, provider string) string {
+	if name, found := strings.CutPrefix(declaration.Type, provider+"_"); found && slices.Contains(supported[declaration.Kind], name) {
+		return name
+	}
+	return ""
+}
+
+// target is a resource or a data source that moves.
+type target struct {
+	*tfconfig.Declaration
+	module *tfconfig.Module
+	// blocks are all that declare it: overrides and .tofu twins too.
+	blocks []placed
+	// to is its new type, without the prefix.
+	to    string
+	rules rules
+}
+
+type placed struct {
+	*hclsyntax.Block
+	file *tfconfig.File
+}
+
+func (t *target) newType() string { return "azscale_" + t.to }
+
+func (t *target) newAddress() string { return strings.Replace(t.Address, t.Type, t.newType(), 1) }
+
+func (t *target) fromAzurerm() bool { return strings.HasPrefix(t.Type, "azurerm_") }
+
+// table is the new type's arguments, or nil where they are not checked.
+func (t *target) table() fields.Table {
+	for _, resource := range append(slices.Clone(fields.ScaleSets), fields.NodePool) {
+		if resource.Name == t.to && t.Kind == tfconfig.Resource {
+			return resource.Table
+		}
+	}
+	return nil
+}
+
+// candidates finds the blocks of a module that azscale has a type for.
+func (m *migrator) candidates(module *tfconfig.Module) []*target {
+	var found []*target
+	byAddress := map[string]*target{}
+	for _, file := range module.Files {
+		for _, block := range withScoped(file.Body.Blocks) {
+			for _, declaration := range tfconfig.Declared(block) {
+				to := bareType(declaration, "azurerm")
+				if m.options.FromClassic && declaration.Kind == tfconfig.Resource && bareType(declaration, "azscale") == classicSet {
+					to = classicSet
+				}
+				if to == "" {
+					continue
+				}
+				if byAddress[declaration.Address] == nil {
+					t := &target{Declaration: cmp.Or(module.Lookup(declaration.Address), declaration), module: module, to: to}
+					byAddress[t.Address], found = t, append(found, t)
+				}
+				byAddress[declaration.Address].blocks = append(byAddress[declaration.Address].blocks, placed{block, file})
+			}
+		}
+	}
+	return found
+}
+
+// withScoped adds the data sources inside check blocks to a file's top-level blocks.
+func withScoped(blocks hclsyntax.Blocks) hclsyntax.Blocks {
+	all := slices.Clone(blocks)
+	for _, block := range blocks {
+		if block.Type == "check" {
+			all = append(all, tfconfig.Blocks(block.Body, "data")...)
+		}
+	}
+	return all
+}
+
+// choose decides which of a module's blocks move, and to what.
+func (m *migrator) choose(module *tfconfig.Module) []*target {
+	m.targets[module] = map[string]*target{}
+	candidates, usedInJSON := m.candidates(module), m.referencesInJSON(module)
+	taken := map[string]bool{}
+	for _, t := range candidates {
+		taken[t.newAddress()] = t.fromAzurerm()
+	}
+	var chosen []*target
+	for _, t := range candidates {
+		if t.Kind == tfconfig.Resource {
+			t.rules = renamedSince3[t.to]
+		}
+		if m.options.FromClassic && t.Kind == tfconfig.Resource && t.to == classicSet {
+			m.chooseModern(t, taken)
+		}
+		if t.newAddress() == t.Address {
+			continue
+		}
+		if obstacle := m.obstacle(t, usedInJSON); obstacle != "" {
+			m.note(LeftAlone, t.Range, "%s stays as it is: %s.", t.Address, obstacle)
+			continue
+		}
+		m.targets[module][t.Address], chosen = t, append(chosen, t)
+	}
+	if len(chosen) > 0 && strings.HasPrefix(module.Dir, "../") {
+		m.note(Check, m.nodes[module][0].Call.Range, "The module in %s is outside this folder. Every other configuration that calls it needs azscale too: run migrate on a copy of each first, "+
+			"or give it a provider \"azscale\" block with the same settings as its azurerm one.", module.Dir)
+	}
+	return chosen
+}
+
+// referencesInJSON maps each address that a JSON file uses to that file's name.
+func (m *migrator) referencesInJSON(module *tfconfig.Module) map[string]string {
+	used := map[string]string{}
+	for _, file := range module.Files {
+		if !file.JSON() {
+			continue
+		}
+		for _, block := range file.Body.Blocks {
+			for _, reference := range tfconfig.References(block.Body) {
+				used[reference.Address] = file.Name
+			}
+		}
+	}
+	return used
+}
+
+// obstacle says why a block cannot move, or returns "".
+func (m *migrator) obstacle(t *target, usedInJSON map[string]string) string {
+	const json = "%s in %s, and JSON is not rewritten"
+	for _, block := range t.blocks {
+		if block.file.JSON() {
+			return fmt.Sprintf(json, "it is declared", block.file.Name)
+		}
+	}
+	if file := usedInJSON[t.Address]; file != "" {
+		return fmt.Sprintf(json, "it is used", file)
+	}
+	if other := t.module.Lookup(t.newAddress()); other != nil {
+		return fmt.Sprintf("%s is already declared at %s", other.Address, tfconfig.Place(other.Range))
+	}
+	for _, route := range m.routes(t) {
+		for _, hop := range route {
+			if file := jsonOnHop(hop); file != "" {
+				return fmt.Sprintf(json, "its provider is required, configured or passed on", file)
+			}
+		}
+	}
+	return ""
+}
+
+func (m *migrator) noteRemote(node *tfconfig.Node) {
+	if node.Module == nil {
+		if !node.Parent.Remote {
+			m.note(LeftAlone, node.Call.Range, "%s is a remote module, which is not rewritten. Run init first to learn whether it has scale sets or node pools.", node.Path)
+		}
+		return
+	}
+	var held []string
+	for _, declaration := range node.Module.Declarations {
+		if bareType(declaration, "azurerm") != "" {
+			held = append(held, declaration.Address)
+		}
+	}
+	outermost := node
+	for outermost.Parent.Remote {
+		outermost = outermost.Parent
+	}
+	if held != nil {
+		m.note(LeftAlone, outermost.Call.Range, "%s is a remote module, which is not rewritten. It has %s: run migrate on its source.", node.Path, strings.Join(held, ", "))
+	}
+}

@@ -1,0 +1,83 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/azscale/azscale/internal/tfconfig"
+)
+
+const rolloutOff = "enabled = false"
+
+// rollSwitch is one of azurerm's features, with the rollout setting that stands for it.
+type rollSwitch struct {
+	name string
+	// off is the setting for false, and computed the format of the one for an expression.
+	off, computed string
+	// extensions is true if it bears on the extension resource too.
+	extensions bool
+}
+
+var rollSwitches = []rollSwitch{
+	{"roll_instances_when_required", rolloutOff, "enabled = %s", true},
+	{"reimage_on_manual_upgrade", `reimage = "never"`, `reimage = %s ? "auto" : "never"`, false},
+}
+
+// rolloutSettings turns the roll switches of a target's provider into the lines of a rollout block.
+func (m *migrator) rolloutSettings(t *target) []string {
+	if t.Kind != tfconfig.Resource || t.to == nodePool {
+		return nil
+	}
+	var lines []string
+	for _, s := range rollSwitches {
+		if t.to == setExtension && !s.extensions {
+			continue
+		}
+		var settings []string
+		for _, route := range m.routes(t) {
+			settings = append(settings, m.setting(t, s, route[len(route)-1]))
+		}
+		slices.Sort(settings)
+		switch settings = slices.Compact(settings); {
+		case len(settings) > 1:
+			m.note(Check, t.Range, "The callers of this module differ in %s. All get the careful setting, %s: make it a variable if some should not.", s.name, s.off)
+			lines = append(lines, s.off)
+		case len(settings) == 1 && settings[0] != "":
+			lines = append(lines, settings[0])
+		}
+	}
+	return lines
+}
+
+// setting is the line for one switch of the provider block at the end of a route, or "" for azscale's default.
+func (m *migrator) setting(t *target, s rollSwitch, end tfconfig.Hop) string {
+	if end.Block == nil {
+		return ""
+	}
+	features := tfconfig.Within(end.Block.Body, "features")
+	expr := tfconfig.Argument(tfconfig.Within(features, "virtual_machine_scale_set"), s.name)
+	if expr == nil {
+		return ""
+	}
+	switch text, _ := tfconfig.Literal(expr); {
+	case text == "false":
+		return s.off
+	case text == "true" && !s.extensions:
+		m.note(Check, expr.Range(), `azscale reimages only for a change that needs it. To reimage for every change, as azurerm does, set reimage = "always" in each rollout block.`)
+		return ""
+	case text == "true":
+		return ""
+	}
+	generated := slices.ContainsFunc(tfconfig.Blocks(features, "virtual_machine_scale_set"), tfconfig.IsDynamic)
+	source := end.Node.Module.Text(expr.Range())
+	if end.Node.Module != t.module || generated || source == "" {
+		m.note(Check, t.Range, "%s is computed at %s, out of this resource's reach. It gets the careful setting, %s: pass the value in if that is wrong.", s.name, tfconfig.Place(expr.Range()), s.off)
+		return s.off
+	}
+	if _, conditional := expr.(*hclsyntax.ConditionalExpr); conditional {
+		source = "(" + source + ")"
+	}
+	return fmt.Sprintf(s.computed, source)
+}
