@@ -42,7 +42,7 @@ func requireSane(t *testing.T, c *sandboxtest.Client, method, target string, bod
 	}
 	check(c.Send(method, target, body))
 	c.Skip(time.Hour)
-	for _, below := range []string{"", "/instanceView", "/extensions", "/virtualMachines?$expand=instanceView"} {
+	for _, below := range []string{"", "/instanceView", "/extensions", "/networkInterfaces", "/virtualMachines?$expand=instanceView"} {
 		check(c.Send("GET", web+below, nil))
 	}
 	c.Record()

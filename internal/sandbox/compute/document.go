@@ -53,7 +53,7 @@ func (vm *Instance) document(r *arm.Request) arm.Doc {
 		doc["sku"] = vm.model.sku()
 		doc.Set("properties.latestModelApplied", !vm.Stale())
 		doc.Set("properties.modelDefinitionApplied", "VirtualMachineScaleSet")
-		doc.Set("properties.networkProfileConfiguration.networkInterfaceConfigurations", vm.model.profile.Get("networkProfile.networkInterfaceConfigurations"))
+		doc.Set("properties.networkProfileConfiguration.networkInterfaceConfigurations", vm.model.profile.Get(nicsPath))
 		doc.Set("properties.resilientVMDeletionStatus", "Disabled")
 		if vm.hasProtectionPolicy {
 			doc.Set("properties.protectionPolicy", arm.Doc{"protectFromScaleIn": vm.protectedFromScaleIn, "protectFromScaleSetActions": vm.protectedFromActions})
@@ -166,17 +166,4 @@ func (vm *Instance) storageProfile() arm.Doc {
 		storage["dataDisks"] = vm.own.dataDisks
 	}
 	return storage
-}
-
-func (vm *Instance) networkProfile() arm.Doc {
-	interfaces := []any{}
-	for _, nic := range vm.model.profile.Docs("networkProfile.networkInterfaceConfigurations") {
-		entry := arm.Doc{"id": vm.resourceID() + "/networkInterfaces/" + nic.String("name")}
-		if vm.set.flexible() {
-			entry["id"] = vm.set.group.ResourceID("Microsoft.Network/networkInterfaces", nic.String("name")+"-"+vm.guid("nic")[:8])
-			entry["properties"] = arm.Doc{"primary": nic.Bool("properties.primary"), "deleteOption": nic.String("properties.deleteOption")}
-		}
-		interfaces = append(interfaces, entry)
-	}
-	return arm.Doc{"networkInterfaces": interfaces}
 }

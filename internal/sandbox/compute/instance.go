@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,8 @@ type Instance struct {
 	model, guest *model
 	disk         disk
 	own          overrides
+	// addresses are by the ID of the interface configuration or public address that holds each.
+	addresses map[string]netip.Addr
 	// failedExtensions are those that failed when they last ran.
 	failedExtensions []string
 

@@ -15,6 +15,7 @@ const (
 	profilePath    = "properties.virtualMachineProfile"
 	extensionsPath = profilePath + ".extensionProfile.extensions"
 	imagePath      = "storageProfile.imageReference"
+	nicsPath       = "networkProfile.networkInterfaceConfigurations"
 	probePath      = "networkProfile.healthProbe"
 )
 

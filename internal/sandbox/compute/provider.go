@@ -10,6 +10,7 @@ package compute
 
 import (
 	"net/http"
+	"net/netip"
 	"slices"
 
 	"github.com/azscale/azscale/internal/sandbox/arm"
@@ -28,18 +29,20 @@ const (
 type Provider struct {
 	cloud *arm.Cloud
 	// sets are in order of creation. Deleted ones stay until the record is reset.
-	sets []*ScaleSet
+	sets        []*ScaleSet
+	nextAddress map[pool]netip.Addr
 }
 
 // Register adds the provider to a cloud.
 func Register(cloud *arm.Cloud) *Provider {
-	p := &Provider{cloud: cloud}
+	p := &Provider{cloud: cloud, nextAddress: map[pool]netip.Addr{}}
 	p.routeSets()
 	p.routeExtensions()
 	p.routeInstances()
 	p.routeActions()
 	p.routeRollingUpgrades()
 	p.routeVirtualMachines()
+	p.routeNetwork()
 	p.routeCatalog()
 	cloud.AddWitness(p)
 	cloud.OnFaults(p.faultsChanged)

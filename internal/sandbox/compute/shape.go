@@ -12,7 +12,7 @@ import (
 
 // Paths to the entries of arrays, in the form that each takes.
 const (
-	nics       = profilePath + ".networkProfile.networkInterfaceConfigurations[]"
+	nics       = profilePath + "." + nicsPath + "[]"
 	ipConfigs  = nics + ".properties.ipConfigurations[]"
 	osDisk     = profilePath + ".storageProfile.osDisk"
 	dataDisks  = profilePath + ".storageProfile.dataDisks[]"
@@ -209,6 +209,10 @@ func normalise(sent arm.Doc) (err error) {
 	for _, rule := range shape {
 		each(sent, rule.at, func(doc arm.Doc) {
 			for key := range strings.FieldsSeq(rule.keys) {
+				// azurerm sends "" for what is unset. Only these two are cleared by it.
+				if doc[key] == "" && key != "userData" && key != "licenseType" {
+					delete(doc, key)
+				}
 				if doc[key] == nil || err != nil {
 					continue
 				}

@@ -31,6 +31,7 @@ func TestWritesMerge(t *testing.T) {
 		"a size keeps the capacity":   {"PATCH", "", values{"sku.name": "Standard_F4"}, "sku.capacity", `1`},
 		"words are respelt":           {"PATCH", "", values{mode: "automatic"}, mode, `"Automatic"`},
 		"quoted booleans are read":    {"PATCH", "", values{"properties.overprovision": "true"}, "properties.overprovision", `true`},
+		"an empty word is omitted":    {"PATCH", "", values{"properties.automaticRepairsPolicy": arm.Doc{"enabled": true, "gracePeriod": "", "repairAction": ""}}, "properties.automaticRepairsPolicy.gracePeriod", `"PT10M"`},
 		"capitals are accepted":       {"PATCH", "", values{"Sku.Capacity": 2}, "sku.capacity", `2`},
 		"empty capabilities go":       {"PUT", "", values{"properties.additionalCapabilities": arm.Doc{}}, "properties.additionalCapabilities", `null`},
 		"identity None removes it":    {"PATCH", "", values{"identity.type": "None"}, "identity", `null`},
