@@ -31,6 +31,8 @@ type azureKey struct{}
 //	azure create NAME COUNT   create testdata/set.json, as Flexible if that word follows, and let it boot
 //	azure METHOD NAME [JSON]  send a request, and wait for its operation
 //	azure image NAME VERSION  change the model's image, even if Azure then fails to roll it out
+//	azure cluster NAME        create an AKS cluster
+//	azure pool NAME POOL JSON give that cluster a pool with these properties
 //	azure fault FAULT...      put faults in force, ending all others
 //	azure record NAME         print what happened since the last record or create
 func azureCommand(ts *testscript.TestScript, _ bool, args []string) {
@@ -51,6 +53,10 @@ func azureCommand(ts *testscript.TestScript, _ bool, args []string) {
 		cloud.Must(http.MethodPut, path(), set)
 		cloud.Skip(10 * time.Minute)
 		cloud.Reset()
+	case "cluster":
+		cloud.Must(http.MethodPut, sandboxtest.ClusterID(args[1]), sandboxtest.ClusterBody())
+	case "pool":
+		cloud.Must(http.MethodPut, sandboxtest.ClusterID(args[1])+"/agentPools/"+args[2], `{"properties":`+args[3]+`}`)
 	case "image":
 		cloud.Wait(cloud.Send(http.MethodPatch, path(), `{"properties":{"virtualMachineProfile":{"storageProfile":{"imageReference":{"version":"`+args[2]+`"}}}}}`))
 	case "fault":

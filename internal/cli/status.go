@@ -11,6 +11,7 @@ import (
 
 	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/cli/display"
+	"github.com/azscale/azscale/internal/nodepool"
 	"github.com/azscale/azscale/internal/scaleset"
 )
 
@@ -24,7 +25,8 @@ type statusOptions struct {
 
 // statusReport is the output of status --json.
 type statusReport struct {
-	ScaleSets []setStatus `json:"scale_sets"`
+	ScaleSets []setStatus     `json:"scale_sets"`
+	Clusters  []clusterStatus `json:"clusters"`
 }
 
 func newStatusCommand() *cobra.Command {
@@ -34,6 +36,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Show which instances are healthy and which are behind their model",
 		Long: `Shows a scale set, those of a resource group, or all in the subscription: for each
 instance its zone, its health, whether it runs the set's model, and what differs.
+Shows AKS clusters in the same way: their node pools, and any rotation under way.
 It changes nothing, and signs in as the provider does, by the ARM_* variables or az.`,
 		Example: `  azscale status
   azscale status -g shop -n web
@@ -47,6 +50,7 @@ It changes nothing, and signs in as the provider does, by the ARM_* variables or
 }
 
 func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
+	cluster, args := clusterIn(args)
 	if err := o.target.resolve(cmd, args); err != nil {
 		return err
 	}
@@ -55,16 +59,33 @@ func (o *statusOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	models, err := o.models(ctx, client)
+	models, named, err := o.find(ctx, client, cluster)
 	if err != nil {
 		return err
 	}
-	sets, unread := surveySets(ctx, client, models)
+	sets, unreadSets := surveySets(ctx, client, models)
+	clusters, unreadClusters := o.surveyClusters(ctx, client, named)
+	unread, report := errors.Join(unreadSets, unreadClusters), statusReport{ScaleSets: sets, Clusters: clusters}
 	if o.json {
-		return errors.Join(unread, printJSON(cmd.OutOrStdout(), statusReport{ScaleSets: sets}))
+		return errors.Join(unread, printJSON(cmd.OutOrStdout(), report))
 	}
-	o.show(display.NewScreen(cmd.OutOrStdout()), sets)
+	o.show(display.NewScreen(cmd.OutOrStdout()), report)
 	return unread
+}
+
+// find returns the target's scale sets, or else the one cluster that it names.
+func (o *statusOptions) find(ctx context.Context, client *azure.Client, cluster string) ([]scaleset.Model, *azure.ID, error) {
+	if cluster != "" {
+		return nil, new(nodepool.ClusterID(o.target.subscription, o.target.group, cluster)), nil
+	}
+	models, err := o.models(ctx, client)
+	if o.target.name != "" && azure.IsNotFound(err) {
+		id := nodepool.ClusterID(o.target.subscription, o.target.group, o.target.name)
+		if _, missing := nodepool.Look(ctx, client, id); !azure.IsNotFound(missing) {
+			return nil, &id, nil
+		}
+	}
+	return models, nil, err
 }
 
 func (o *statusOptions) models(ctx context.Context, client *azure.Client) ([]scaleset.Model, error) {
@@ -97,17 +118,24 @@ func surveySets(ctx context.Context, client *azure.Client, models []scaleset.Mod
 	return sets, errors.Join(failures...)
 }
 
-func (o *statusOptions) show(screen display.Screen, sets []setStatus) {
+func (o *statusOptions) show(screen display.Screen, report statusReport) {
+	sets := report.ScaleSets
 	for i, set := range sets {
 		if i > 0 {
 			screen.Say(display.Normal, "")
 		}
 		set.show(screen)
 	}
-	switch {
-	case len(sets) == 0 && o.target.group != "":
+	for i, cluster := range report.Clusters {
+		if i+len(sets) > 0 {
+			screen.Say(display.Normal, "")
+		}
+		cluster.show(screen)
+	}
+	switch nothing := len(sets)+len(report.Clusters) == 0; {
+	case nothing && o.target.group != "":
 		screen.Say(display.Normal, "No scale sets in resource group %s.", o.target.group)
-	case len(sets) == 0:
+	case nothing:
 		screen.Say(display.Normal, "No scale sets in subscription %s.", o.target.subscription)
 	case slices.ContainsFunc(sets, func(set setStatus) bool { return set.Stale > 0 }):
 		screen.Say(display.Normal, "")

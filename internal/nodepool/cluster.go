@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,30 @@ type Cluster struct {
 	Pools []rotation.Pool
 	// Documents holds what Azure says of each, by name.
 	Documents map[string]document.Object
+}
+
+// Clusters lists the clusters of a resource group, or of the subscription if group is empty, in the order of their IDs.
+func Clusters(ctx context.Context, client *azure.Client, subscription, group string) ([]azure.ID, error) {
+	scope := "/subscriptions/" + url.PathEscape(subscription)
+	if group != "" {
+		scope += "/resourceGroups/" + url.PathEscape(group)
+	}
+	items, err := client.List(ctx, azure.Request{Path: scope + "/providers/" + clusterType, APIVersion: apiVersion, Doing: "listing"})
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]azure.ID, len(items))
+	for i, item := range items {
+		doc, err := document.Parse(item)
+		if err == nil {
+			ids[i], err = ParseClusterID(doc.Text("id"))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("listing the clusters in %s: %w", scope, err)
+		}
+	}
+	slices.SortFunc(ids, func(a, b azure.ID) int { return cmp.Compare(strings.ToLower(a.String()), strings.ToLower(b.String())) })
+	return ids, nil
 }
 
 // Look lists a cluster's pools. Azure's list can lag behind, so each expected pool that it lacks is asked for by name.
