@@ -79,7 +79,7 @@ func announce(ctx context.Context, call *lifecycle.Call, prior lifecycle.State, 
 	}
 	interim, err := goal.InterimName(cluster.Pools)
 	switch {
-	case pair.Interim != nil && err != nil, pair.Interim != nil && goal.Interim == "":
+	case pair.Interim != nil:
 		interim = pair.Interim.Name
 	case err != nil:
 		return &lifecycle.Failure{Summary: "Node pool " + id.Name + " cannot rotate", Err: err}
