@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/azscale/azscale/internal/sandbox/arm"
-	"github.com/azscale/azscale/internal/sandbox/standin"
 )
 
 var clusterName = regexp.MustCompile(`^[A-Za-z0-9]([-\w]{0,61}[A-Za-z0-9])?$`)
@@ -20,11 +19,6 @@ func (p *provider) listClusters(r *arm.Request) (*arm.Response, error) {
 
 func getCluster(c *cluster, r *arm.Request) (*arm.Response, error) {
 	return arm.OK(c.document(r.APIVersion())), nil
-}
-
-// listCredentials gives none, as there is no Kubernetes API to use them on.
-func listCredentials(*cluster, *arm.Request) (*arm.Response, error) {
-	return arm.OK(arm.Doc{"kubeconfigs": []any{}}), nil
 }
 
 func (p *provider) deleteCluster(r *arm.Request) (*arm.Response, error) {
@@ -196,56 +190,4 @@ func (c *cluster) changesTo(profiles []profile, controlPlane string) (map[*pool]
 		changes[pool] = settings
 	}
 	return changes, c.checkSystemPoolRemains(changes)
-}
-
-// sentCluster returns a PUT's body without pools, secrets, and what is unset or read-only.
-func sentCluster(body arm.Doc) arm.Doc {
-	sent := arm.Doc{}.Merge(body)
-	sent.Delete("id", "name", "type", "eTag", "systemData")
-	sent.Doc("properties").Delete("agentPoolProfiles", "provisioningState", "currentKubernetesVersion", "powerState",
-		"fqdn", "servicePrincipalProfile.secret", "windowsProfile.adminPassword", "aadProfile.serverAppSecret")
-	for _, path := range []string{"properties.kubernetesVersion", "properties.nodeResourceGroup", "properties.networkProfile.networkPlugin"} {
-		if sent.Get(path) == "" {
-			sent.Delete(path)
-		}
-	}
-	if sent.Has("location") {
-		sent["location"] = arm.Location(sent.String("location"))
-	}
-	return sent
-}
-
-// newDocument holds the defaults of a new cluster.
-func (c *cluster) newDocument(group *arm.Group) arm.Doc {
-	return arm.Doc{
-		"id": c.id, "name": c.name, "type": namespace + "/ManagedClusters", "sku": arm.Doc{"name": "Base", "tier": "Free"},
-		"properties": arm.Doc{
-			"kubernetesVersion": defaultVersion, "nodeResourceGroup": "MC_" + group.Name + "_" + c.name + "_" + c.location,
-			"powerState": arm.Doc{"code": "Running"}, "enableRBAC": true, "maxAgentPools": maxPools, "supportPlan": "KubernetesOfficial",
-			"servicePrincipalProfile": arm.Doc{"clientId": "msi"}, "oidcIssuerProfile": arm.Doc{"enabled": false},
-			"networkProfile": arm.Doc{
-				"loadBalancerSku": "standard", "outboundType": "loadBalancer", "ipFamilies": []any{"IPv4"},
-				"serviceCidr": "10.0.0.0/16", "serviceCidrs": []any{"10.0.0.0/16"}, "dnsServiceIP": "10.0.0.10",
-			},
-		},
-	}
-}
-
-// complete derives the values that follow from others.
-func (c *cluster) complete() {
-	properties := c.doc.Doc("properties")
-	properties["currentKubernetesVersion"] = resolveVersion(properties.String("kubernetesVersion"), c.version())
-	properties["fqdn"] = cmp.Or(properties.String("dnsPrefix"), c.name) + ".hcp." + c.location + "." + arm.StorageSuffix
-	if !properties.Has("networkProfile.networkPlugin") {
-		properties.Set("networkProfile.networkPlugin", "azure")
-		properties.Set("networkProfile.networkPluginMode", "overlay")
-	}
-	standin.CompleteIdentity(c.doc)
-	if c.doc.Has("identity") {
-		kubelet := "/subscriptions/" + c.subscription + "/resourceGroups/" + c.nodeGroupName() +
-			"/providers/Microsoft.ManagedIdentity/userAssignedIdentities/" + c.name + "-agentpool"
-		properties.Default("identityProfile.kubeletidentity", arm.Doc{
-			"resourceId": kubelet, "clientId": arm.GUIDOf("client" + kubelet), "objectId": arm.GUIDOf("principal" + kubelet),
-		})
-	}
 }
