@@ -26,11 +26,11 @@ func sentCluster(body arm.Doc) arm.Doc {
 }
 
 // newDocument holds the defaults of a new cluster.
-func (c *cluster) newDocument(group *arm.Group) arm.Doc {
+func (c *cluster) newDocument(r *arm.Request) arm.Doc {
 	return arm.Doc{
 		"id": c.id, "name": c.name, "type": namespace + "/ManagedClusters", "sku": arm.Doc{"name": "Base", "tier": "Free"},
 		"properties": arm.Doc{
-			"kubernetesVersion": defaultVersion, "nodeResourceGroup": "MC_" + group.Name + "_" + c.name + "_" + c.location,
+			"kubernetesVersion": defaultVersion(r.APIVersion()), "nodeResourceGroup": "MC_" + r.Group.Name + "_" + c.name + "_" + c.location,
 			"powerState": arm.Doc{"code": "Running"}, "enableRBAC": true, "maxAgentPools": maxPools, "supportPlan": "KubernetesOfficial",
 			"servicePrincipalProfile": arm.Doc{"clientId": "msi"}, "oidcIssuerProfile": arm.Doc{"enabled": false},
 			"networkProfile": arm.Doc{
@@ -46,7 +46,9 @@ func (c *cluster) complete() {
 	properties := c.doc.Doc("properties")
 	properties["currentKubernetesVersion"] = resolveVersion(properties.String("kubernetesVersion"), c.version())
 	properties["fqdn"] = cmp.Or(properties.String("dnsPrefix"), c.name) + ".hcp." + c.location + "." + arm.StorageSuffix
-	if !properties.Has("networkProfile.networkPlugin") {
+	if compareVersions(c.version(), firstWithOverlay) < 0 {
+		properties.Default("networkProfile.networkPlugin", "kubenet")
+	} else if !properties.Has("networkProfile.networkPlugin") {
 		properties.Set("networkProfile.networkPlugin", "azure")
 		properties.Set("networkProfile.networkPluginMode", "overlay")
 	}

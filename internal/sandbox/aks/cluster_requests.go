@@ -73,6 +73,11 @@ func readProfiles(body arm.Doc) ([]profile, error) {
 			return nil, invalid("properties.kubernetesVersion", "The Kubernetes version %.100s is invalid.", arm.Canonical(wanted))
 		}
 	}
+	for _, path := range []string{"properties.nodeResourceGroup", "properties.dnsPrefix"} {
+		if body.Has(path) && notText(body.Get(path)) {
+			return nil, invalid(path, "The value of parameter %s must be a string.", path)
+		}
+	}
 	var profiles []profile
 	docs := body.Docs("properties.agentPoolProfiles")
 	if len(docs) > maxPools {
@@ -98,7 +103,7 @@ func (p *provider) createCluster(r *arm.Request, profiles []profile) (*arm.Respo
 		provider: p, id: r.Group.ResourceID(clusterType, name), name: name,
 		location: arm.Location(r.Body.String("location")), subscription: r.Group.Subscription,
 	}
-	c.doc = c.newDocument(r.Group).Merge(sentCluster(r.Body))
+	c.doc = c.newDocument(r).Merge(sentCluster(r.Body))
 	c.complete()
 	switch {
 	case c.location == "":

@@ -58,6 +58,7 @@ func Register(cloud *arm.Cloud, machines *compute.Provider) {
 		"POST " + cluster + "/listClusterUserCredential":  p.onCluster(listCredentials("clusterUser")),
 		"POST " + cluster + "/listClusterAdminCredential": p.onCluster(listCredentials("clusterAdmin")),
 		"GET " + cluster + "/agentPools":                  p.onCluster(listPools),
+		"GET " + cluster + "/availableAgentPoolVersions":  p.onCluster(listPoolVersions),
 		"PUT " + pool:                                     p.onCluster(putPool),
 		"GET " + pool:                                     p.onPool(getPool),
 		"DELETE " + pool:                                  p.onCluster(deletePool),

@@ -77,7 +77,7 @@ func TestDefaults(t *testing.T) {
 
 	other := sandboxtest.ClusterID("other")
 	kubenet := sandboxtest.ClusterBody()
-	kubenet.Set("properties.networkProfile.networkPlugin", "kubenet")
+	kubenet.Set("properties.kubernetesVersion", "1.29")
 	kubenet.Docs("properties.agentPoolProfiles")[0]["vnetSubnetID"] = "/subnet"
 	a.Must(http.MethodPut, other, kubenet)
 	spot := a.Must(http.MethodPut, other+"/agentPools/spot", body(`"count":1,"scaleSetPriority":"spot","vmSize":"Standard_D16s_v5"`)).Doc("properties")
@@ -167,6 +167,10 @@ func TestClusterRules(t *testing.T) {
 
 	a.Must(http.MethodPut, cluster, with("properties.kubernetesVersion", "1.34.2"))
 	equal(t, "nodes drained for the control plane", a.cluster().Drained, 0)
+	offered := arm.Canonical(a.Get(cluster + "/availableAgentPoolVersions"))
+	for version, want := range map[string]bool{"1.30.5": false, "1.31.5": true, "1.34.2": true, "1.34.3": false} {
+		equal(t, "offered "+version, strings.Contains(offered, version), want)
+	}
 	a.Must(http.MethodPut, work, body(`"count":3,"orchestratorVersion":"1.34"`))
 	equal(t, "version", a.properties(work).String("currentOrchestratorVersion"), "1.34.2")
 	equal(t, "nodes drained for the pool", a.cluster().Drained, 3)

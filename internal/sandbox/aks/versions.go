@@ -2,6 +2,7 @@ package aks
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,10 +13,21 @@ import (
 )
 
 const (
-	defaultVersion = "1.33"
 	// newestPatch completes a version that names no patch.
 	newestPatch = ".5"
+	// firstWithOverlay is the Kubernetes version from which a cluster's network is
+	// Azure CNI Overlay by default, not kubenet (Azure/azure-rest-api-specs#30845).
+	firstWithOverlay = "1.30"
 )
+
+// defaultVersion moves with the calendar in Azure. Here the client's API version
+// stands for the date, so that an older client meets the defaults of its time.
+func defaultVersion(apiVersion string) string {
+	if apiVersion < "2024-10-25" {
+		return "1.29"
+	}
+	return "1.33"
+}
 
 var versionPattern = regexp.MustCompile(`^\d{1,3}\.\d{1,3}(\.\d{1,3})?$`)
 
@@ -38,6 +50,26 @@ func compareVersions(a, b string) int {
 		y, _ := strconv.Atoi(b)
 		return cmp.Compare(x, y)
 	})
+}
+
+// listPoolVersions lists the control plane's version and those of the three minor
+// versions before it. azurerm refuses a pool version that is not in this list.
+func listPoolVersions(c *cluster, _ *arm.Request) (*arm.Response, error) {
+	const minorsBehind, patchesListed = 3, 20
+	parts := strings.Split(c.version(), ".")
+	newest, _ := strconv.Atoi(parts[1])
+	versions := []any{arm.Doc{"kubernetesVersion": c.version(), "default": true}}
+	for minor := max(newest-minorsBehind, 0); minor <= newest; minor++ {
+		for patch := range patchesListed {
+			if older := fmt.Sprintf("%s.%d.%d", parts[0], minor, patch); compareVersions(older, c.version()) < 0 {
+				versions = append(versions, arm.Doc{"kubernetesVersion": older})
+			}
+		}
+	}
+	return arm.OK(arm.Doc{
+		"id": c.id + "/availableAgentPoolVersions", "name": "default", "type": clusterType + "/availableAgentPoolVersions",
+		"properties": arm.Doc{"agentPoolVersions": versions},
+	}), nil
 }
 
 // nodeImage names the newest image for a pool's operating system. One is published every day.

@@ -12,6 +12,9 @@ import (
 
 // list answers a GET of one type's collection.
 func (p *provider) list(r *arm.Request, at address) (*arm.Response, error) {
+	if strings.EqualFold(at.resourceType(), roleDefinitions) && roleByName.MatchString(r.Query.Get("$filter")) {
+		return p.findRole(r)
+	}
 	var docs []arm.Doc
 	if len(at.segments) < topLevel {
 		for _, found := range arm.List[*resource](p.cloud, at.scope) {
