@@ -28,6 +28,8 @@ type kind struct {
 	implicit []string
 	// actions answer POSTs, by the lower-case last segment of the path.
 	actions map[string]func(stored arm.Doc) arm.Doc
+	// unlocated means that the type has no location, even at the top level.
+	unlocated bool
 	// createdOK means that a creation is answered with 200, not 201.
 	createdOK bool
 }
@@ -67,7 +69,7 @@ type provider struct {
 // other provider's win.
 func Register(cloud *arm.Cloud) {
 	p := &provider{cloud: cloud, kinds: map[string]kind{}, children: map[string]child{}}
-	for _, k := range slices.Concat(networkKinds(), storageKinds(), serviceKinds()) {
+	for _, k := range slices.Concat(networkKinds(), storageKinds(), serviceKinds(), roleKinds()) {
 		p.kinds[strings.ToLower(k.name)] = k
 	}
 	for _, scope := range []string{arm.InSubscription, arm.InGroup} {

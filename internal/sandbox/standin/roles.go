@@ -11,6 +11,14 @@ const roleDefinitions = "Microsoft.Authorization/roleDefinitions"
 
 var roleByName = regexp.MustCompile(`(?i)^roleName eq '(.+)'$`)
 
+func roleKinds() []kind {
+	const assignments = "Microsoft.Authorization/roleAssignments"
+	return []kind{{name: assignments, unlocated: true, complete: func(w write) {
+		id := w.doc.String("id")
+		w.doc.Set("properties.scope", id[:len(id)-len("/providers/"+assignments+"/"+w.doc.String("name"))])
+	}}}
+}
+
 // findRole takes any name for that of a built-in role, so that a role assignment
 // can be made by name. The sandbox enforces no permissions.
 func (p *provider) findRole(r *arm.Request) (*arm.Response, error) {

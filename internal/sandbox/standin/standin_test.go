@@ -124,11 +124,13 @@ func TestUnmodelledTypesAreEchoedAndNotedOnce(t *testing.T) {
 	c.Refused(http.StatusNotFound, "NotFound", http.MethodGet, setting, nil)
 }
 
-func TestAnyRoleCanBeFoundByName(t *testing.T) {
+func TestAnyRoleCanBeAssignedByName(t *testing.T) {
 	c := sandboxtest.New(t, sandbox.Options{})
 	roles := c.List(network + "/providers/Microsoft.Authorization/roleDefinitions?$filter=" + url.QueryEscape("roleName eq 'AcrPull'"))
 	equal(t, "roles", len(roles), 1)
 	equal(t, "name by ID", c.Get(roles[0].String("id")).String("properties.roleName"), "AcrPull")
+	assignment := c.Must(http.MethodPut, providers+"Microsoft.Authorization/roleAssignments/pull", `{}`)
+	equal(t, "scope", assignment.String("properties.scope"), sandboxtest.Group)
 }
 
 func TestRefusals(t *testing.T) {

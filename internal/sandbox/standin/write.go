@@ -16,7 +16,7 @@ func (p *provider) put(r *arm.Request, at address, where place, doc arm.Doc) (*a
 	if err := check(k, doc, old); err != nil {
 		return nil, err
 	}
-	if modelled && len(at.segments) == topLevel && !doc.Has("location") {
+	if modelled && !k.unlocated && len(at.segments) == topLevel && !doc.Has("location") {
 		return nil, arm.LocationRequired()
 	}
 	if !modelled {
