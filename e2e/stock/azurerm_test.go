@@ -16,7 +16,9 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 const (
 	subscription = "/subscriptions/" + arm.SubscriptionID
-	provider     = `
+	// slowNodes makes work on pools outlast the gaps between requests on a busy machine.
+	slowNodes = "slow-boot=30m"
+	provider  = `
 terraform {
   required_providers {
     azurerm = { source = "registry.terraform.io/hashicorp/azurerm" }
@@ -110,6 +112,7 @@ func TestForeignExtensionIsDropped(t *testing.T) {
 func TestFourPoolsRotateAtOnce(t *testing.T) {
 	p := applied(t, harness.Terraform, "pool-changes")
 	p.Azure.Reset()
+	p.Azure.Fault(slowNodes)
 	p.Set("disk", 128)
 	p.Set("rotate", true)
 	p.Apply()
@@ -121,6 +124,7 @@ func TestFourPoolsRotateAtOnce(t *testing.T) {
 func TestSharedTriggerReplacesFourPoolsAtOnce(t *testing.T) {
 	p := applied(t, harness.OpenTofu, "pool-trigger")
 	p.Azure.Reset()
+	p.Azure.Fault(slowNodes)
 	p.Set("manual", true)
 	p.Apply()
 
