@@ -11,11 +11,16 @@ import (
 // Traits reads from a set's document the facts that decide its rollout defaults.
 func Traits(set document.Object) rollout.Traits {
 	extensions := set.Objects(ExtensionsPath)
-	_, poolTag := keyFold(set.Object("tags"), "aks-managed-poolName")
 	return rollout.Traits{
 		HealthSource: set.Has(HealthProbePath) || slices.ContainsFunc(extensions, isHealthExtension),
-		Managed:      poolTag || slices.ContainsFunc(extensions, isServiceFabricNode),
+		Managed:      RunByAKS(set) || slices.ContainsFunc(extensions, isServiceFabricNode),
 	}
+}
+
+// RunByAKS reports whether a set is that of a node pool.
+func RunByAKS(set document.Object) bool {
+	_, tagged := keyFold(set.Object("tags"), "aks-managed-poolName")
+	return tagged
 }
 
 // IsFlexible reports whether a set's instances are ordinary virtual machines.

@@ -40,6 +40,35 @@ type Adopter interface {
 	Move(sourceType string, source json.RawMessage) (State, error)
 }
 
+// Validator is a resource with rules that its table cannot state. Unknown values must pass.
+type Validator interface {
+	Validate(config cty.Value) []fields.Problem
+}
+
+// Validate finds the mistakes in a resource's configuration.
+func Validate(resource Resource, config cty.Value) error {
+	definition := resource.Definition()
+	if problems := definition.Validate(config); len(problems) > 0 {
+		return Invalid(problems)
+	}
+	if _, rolls := definition.Row("rollout"); rolls {
+		if _, _, err := fields.RolloutPolicy(config); err != nil {
+			return Invalid{{Path: cty.GetAttrPath("rollout"), Argument: "rollout", Rule: "is not valid: " + err.Error()}}
+		}
+	}
+	if validator, ok := resource.(Validator); ok {
+		return Refuse(validator.Validate(config))
+	}
+	return nil
+}
+
+// DataSource reads something by its arguments.
+type DataSource interface {
+	// Definition has a row for each argument, block and attribute. Its ReadOnly blocks are lists of objects.
+	Definition() fields.Resource
+	Read(ctx context.Context, call *Call, config cty.Value) (cty.Value, error)
+}
+
 // DestroyWarner is a resource that has something to say when its destruction is planned.
 type DestroyWarner interface {
 	PlanDestroy(ctx context.Context, call *Call, prior State)

@@ -96,7 +96,7 @@ func (l *Local) plan(ctx context.Context, call *Call, text string) (action Actio
 		return "", prior, planned, fmt.Errorf("the configuration %w", err)
 	}
 	call.Config = config
-	if err = Refuse(definition.Validate(config)); err == nil {
+	if err = Validate(l.Resource, config); err == nil {
 		prior, err = l.refresh(ctx, call)
 	}
 	if err != nil {

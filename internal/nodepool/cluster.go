@@ -81,6 +81,16 @@ func Look(ctx context.Context, client *azure.Client, id azure.ID, expected ...st
 	return cluster, nil
 }
 
+// NodeResourceGroup names the resource group that holds a cluster's scale sets.
+func NodeResourceGroup(ctx context.Context, client *azure.Client, id azure.ID) (string, error) {
+	answer, err := client.Get(ctx, azure.Request{Path: id.Path(), APIVersion: apiVersion, Doing: "reading cluster"})
+	if err != nil {
+		return "", err
+	}
+	cluster, err := document.Parse(answer.Body)
+	return cluster.Text("properties.nodeResourceGroup"), azure.Explain(err, "reading cluster", id.String())
+}
+
 func (c *Cluster) add(body []byte) error {
 	doc, err := document.Parse(body)
 	if err != nil {

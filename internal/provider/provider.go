@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/function"
 	framework "github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -27,6 +28,9 @@ func Resources() []lifecycle.Resource {
 		resources.ScaleSet{Resource: fields.WindowsScaleSet},
 		resources.ScaleSet{Resource: fields.OrchestratedScaleSet},
 		resources.ScaleSet{Resource: fields.ClassicScaleSet},
+		resources.Extension{},
+		resources.Fleet{},
+		resources.Rollout{},
 		nodepool.Resource{},
 	}
 }
@@ -77,4 +81,16 @@ func (plugin) Resources(context.Context) []func() resource.Resource {
 	return constructors
 }
 
-func (plugin) DataSources(context.Context) []func() datasource.DataSource { return nil }
+func (plugin) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		bridge.DataSource(resources.Lookup{Resource: fields.ScaleSetLookup}),
+		bridge.DataSource(resources.Lookup{Resource: fields.OrchestratedLookup}),
+	}
+}
+
+func (plugin) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{
+		func() function.Function { return scaleSetID{} },
+		func() function.Function { return parseScaleSetID{} },
+	}
+}

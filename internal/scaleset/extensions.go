@@ -42,6 +42,16 @@ func ExtensionWrites(live, wanted []document.Object) []ExtensionWrite {
 		}
 	}
 
+	// One that is in the way cannot go while another waits for it.
+	if len(inTheWay) > 0 {
+		for _, entry := range inRunOrder(leaving) {
+			if waitsForAny(entry, inTheWay) {
+				inTheWay = append(inTheWay, entry)
+			}
+		}
+		leaving = slices.DeleteFunc(leaving, func(entry document.Object) bool { return Named(inTheWay, entry.Text("name")) != nil })
+	}
+
 	var writes []ExtensionWrite
 	remove := func(entries []document.Object) {
 		for _, entry := range slices.Backward(inRunOrder(entries)) {
@@ -60,14 +70,15 @@ func ExtensionWrites(live, wanted []document.Object) []ExtensionWrite {
 func inRunOrder(entries []document.Object) []document.Object {
 	var ordered []document.Object
 	for rest := slices.Clone(entries); len(rest) > 0; {
-		next := max(0, slices.IndexFunc(rest, func(entry document.Object) bool {
-			waitsFor := entry.Texts("properties.provisionAfterExtensions")
-			return !slices.ContainsFunc(waitsFor, func(name string) bool { return Named(rest, name) != nil })
-		}))
+		next := max(0, slices.IndexFunc(rest, func(entry document.Object) bool { return !waitsForAny(entry, rest) }))
 		ordered = append(ordered, rest[next])
 		rest = slices.Delete(rest, next, next+1)
 	}
 	return ordered
+}
+
+func waitsForAny(entry document.Object, others []document.Object) bool {
+	return slices.ContainsFunc(entry.Texts("properties.provisionAfterExtensions"), func(name string) bool { return Named(others, name) != nil })
 }
 
 // SameHandler reports whether two extensions have the same publisher and type.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/azscale/azscale/internal/azure"
@@ -70,8 +69,7 @@ func (s *Set) machines(ctx context.Context, model Model) ([]document.Object, tim
 	request.Query = url.Values{"$expand": {"instanceView"}}
 	if fields.IsFlexible(model.Doc) {
 		// A Flexible set's own list has nothing but names.
-		group, _, _ := strings.Cut(s.ID.Path(), "/providers/")
-		request.Path = group + "/providers/Microsoft.Compute/virtualMachines"
+		request.Path = s.groupPath() + "/providers/Microsoft.Compute/virtualMachines"
 		request.Query.Set("$filter", fmt.Sprintf("'virtualMachineScaleSet/id' eq '%s'", s.ID))
 	}
 	items, at, err := s.client.ListDated(ctx, request)
@@ -155,6 +153,9 @@ func (i Instance) IsStale() bool { return i.Stale }
 
 // IsDown reports whether the instance should be serving and is not.
 func (i Instance) IsDown() bool { return !i.Condition.Serving() && i.Condition != rollout.Stopped }
+
+// IsUpdating reports whether Azure is changing the instance, as opposed to creating or starting it.
+func (i Instance) IsUpdating() bool { return provisioning(i.Doc) == "updating" }
 
 // IsMovable reports whether a rollout may touch the instance.
 func (i Instance) IsMovable() bool { return !i.Protected && i.Condition != rollout.Stopped }

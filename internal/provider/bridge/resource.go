@@ -65,14 +65,7 @@ func (a *adapter) Configure(_ context.Context, req resource.ConfigureRequest, _ 
 }
 
 func (a *adapter) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	config := a.value(req.Config.Raw)
-	problems := a.definition.Validate(config)
-	if _, rolls := a.definition.Row("rollout"); rolls && len(problems) == 0 {
-		if _, _, err := fields.RolloutPolicy(config); err != nil {
-			problems = []fields.Problem{{Path: cty.GetAttrPath("rollout"), Argument: "rollout", Rule: "is not valid: " + err.Error()}}
-		}
-	}
-	resp.Diagnostics.Append(Report(a.call(), "", lifecycle.Refuse(problems))...)
+	resp.Diagnostics.Append(Report(a.call(), "", lifecycle.Validate(a.behaviour, a.value(req.Config.Raw)))...)
 }
 
 // ModifyPlan sets the framework's own plan aside: the table knows better what a configuration means.

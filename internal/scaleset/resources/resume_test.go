@@ -60,7 +60,9 @@ func TestStoppedAtAnyRequest(t *testing.T) {
 		},
 		"protected settings": {
 			func(m *managed) { m.block("extension")["protected_settings"] = `{"key":"two"}` },
-			func(s record.Software) bool { return s.Extensions[0].ProtectedSettings == record.Digest(`{"key":"two"}`) },
+			func(s record.Software) bool {
+				return s.Extensions[0].ProtectedSettings == record.Digest(`{"key":"two"}`)
+			},
 		},
 	}
 	for name, change := range changes {

@@ -49,10 +49,10 @@ func (u *update) rollBack(ctx context.Context, cause error) (lifecycle.State, er
 	exposed := u.report.IDs(func(p rollout.Progress) bool { return p.Exposed })
 	exempt = slices.DeleteFunc(exempt, func(id string) bool { return slices.Contains(exposed, id) })
 
-	err := u.reread(ctx, true)
+	err := u.reread(ctx)
 	if err == nil {
 		u.revision = u.reverse(failed, restored, exposed)
-		u.written = false
+		u.written, u.oldFailures = false, true
 		u.watch(true)
 		err = u.write(ctx, scaleset.Edit{Revision: u.revision, Patch: func(doc document.Object) { u.Patch(doc, u.after, restored) }})
 	}

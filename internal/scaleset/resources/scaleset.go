@@ -29,7 +29,7 @@ func (s ScaleSet) Definition() fields.Resource { return s.Resource }
 
 // Create makes the set and gives its instances time to start serving.
 func (s ScaleSet) Create(ctx context.Context, call *lifecycle.Call, planned cty.Value) (lifecycle.State, error) {
-	id := azure.ScaleSetID(call.Azure.SubscriptionID(), fields.Text(planned, "resource_group_name"), fields.Text(planned, "name"))
+	id := configuredID(call, planned)
 	set, revision := scaleset.Open(call.Azure, id), scaleset.NewRevision(scaleset.Model{}, 0)
 	sent, err := set.Create(ctx, s.Document(planned), revision)
 	if errors.Is(err, scaleset.ErrExists) {

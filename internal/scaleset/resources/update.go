@@ -20,15 +20,13 @@ import (
 // update is an intent being carried out.
 type update struct {
 	*intent
+	writer
 	call *lifecycle.Call
-	set  *scaleset.Set
 	// prior is the state as Terraform has it, less what is not ours.
 	prior cty.Value
-	// current is the model as last read.
-	current scaleset.Model
-	// sent is true once Azure may have stored anything, and written once it has stored everything.
-	sent, written bool
-	report        rollout.Report
+	// written is true once Azure has stored the whole change.
+	written bool
+	report  rollout.Report
 }
 
 // Update writes the model and takes it to the instances.
@@ -51,7 +49,9 @@ func (s ScaleSet) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 	if err != nil {
 		return lifecycle.State{}, err
 	}
-	u := &update{intent: intent, call: call, set: set, prior: before, current: intent.model}
+	u := &update{intent: intent, writer: newWriter(set, intent.model, intent.look), call: call, prior: before}
+	// A write that adds instances does run things, so its failure is its own.
+	u.oldFailures, u.movesInstances = u.oldFailures && !u.grows(), u.revision.Exists()
 	u.watch(false)
 
 	if err = u.deliver(ctx); err == nil {
@@ -97,8 +97,9 @@ func (u *update) deliver(ctx context.Context) error {
 		awaitNewcomers(ctx, u.call, u.set, u.current, u.after, u.isNewcomer)
 	}
 	if !u.postponesPolicies() {
-		return u.reread(ctx, u.revision.Exists())
+		return u.reread(ctx)
 	}
+	u.movesInstances = false
 	return u.write(ctx, scaleset.Edit{Patch: func(doc document.Object) {
 		doc.Copy(u.future, fields.UpgradePolicyPath)
 		doc.Copy(u.future, fields.RepairsPath)
@@ -128,62 +129,6 @@ func keeping(patch func(document.Object), paths ...string) func(document.Object)
 			doc.Copy(live, path)
 		}
 	}
-}
-
-// write makes an edit: the set with its tag first, so that a kill can leave nothing unannounced, then each extension.
-func (u *update) write(ctx context.Context, edit scaleset.Edit) error {
-	extensions := scaleset.ExtensionWrites(u.current.Extensions(), edit.Applied(u.current).Objects(fields.ExtensionsPath))
-	err := u.writeOne(ctx, func() (bool, error) { return u.set.Write(ctx, u.current, edit) })
-	for _, extension := range extensions {
-		if err != nil {
-			break
-		}
-		err = u.writeOne(ctx, func() (bool, error) {
-			err := u.set.WriteExtension(ctx, extension)
-			return !azure.IsRefused(err), err
-		})
-	}
-	return err
-}
-
-func (u *update) writeOne(ctx context.Context, write func() (sent bool, err error)) error {
-	earlier, err := u.set.AwaitIdle(ctx, u.current)
-	if err != nil {
-		return err
-	}
-	sent, err := write()
-	u.sent = u.sent || sent
-	if !u.grows() {
-		err = unlessOldFailure(err, u.current, u.look)
-	}
-	if err != nil || !sent {
-		return err
-	}
-	if err := u.reread(ctx, true); err != nil || !u.revision.Exists() {
-		return err
-	}
-	return u.set.Follow(ctx, u.current, earlier)
-}
-
-// unlessOldFailure passes over the error of a write that, in Manual mode, runs nothing: Azure may
-// repeat there what an instance had failed with before, although it has stored the model.
-func unlessOldFailure(err error, model scaleset.Model, before scaleset.Look) error {
-	hadFailed := slices.ContainsFunc(before.Instances, func(i scaleset.Instance) bool { return i.Condition == rollout.Failed })
-	if hadFailed && !fields.AzureUpgrades(model.Doc) && azure.IsInstanceFailure(err) {
-		return nil
-	}
-	return err
-}
-
-func (u *update) reread(ctx context.Context, needed bool) error {
-	if !needed {
-		return nil
-	}
-	model, err := u.set.Model(ctx)
-	if err == nil {
-		u.current = model
-	}
-	return err
 }
 
 // recover follows a failure with a rollback if it can, and returns the state that says what Azure now holds.

@@ -164,7 +164,9 @@ func TestHaltsWhereItCannotRollBack(t *testing.T) {
 			m.image("2.0.0")
 		}},
 		"custom_data_wo cannot": {
-			func(m *managed) { m.config["custom_data"], m.config["custom_data_wo"], m.config["custom_data_wo_version"] = nil, "b25l", 1 },
+			func(m *managed) {
+				m.config["custom_data"], m.config["custom_data_wo"], m.config["custom_data_wo_version"] = nil, "b25l", 1
+			},
 			func(m *managed) { m.config["custom_data_wo"], m.config["custom_data_wo_version"] = "dHdv", 2 },
 		},
 	}

@@ -1,0 +1,117 @@
+package fields
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+// The resources that act on scale sets which anyone may manage.
+var (
+	// ScaleSetExtension is azscale_virtual_machine_scale_set_extension. Its document is one entry of a set's extensions.
+	ScaleSetExtension = Resource{
+		Name: "virtual_machine_scale_set_extension",
+		Description: "An extension on a scale set that azscale, azurerm or anyone else manages. " +
+			"Creating, changing and deleting it return once the running instances have the result.",
+		Table: slices.Concat(Table{idRow, targetSetRow}, loneExtensionRows, Table{rolloutStatusRow, extensionRolloutRow, timeoutsRow}),
+		Rules: loneExtensionRules,
+	}
+
+	// FleetExtension is azscale_fleet_extension.
+	FleetExtension = Resource{
+		Name: "fleet_extension",
+		Description: "One extension on every scale set of an AKS cluster or a resource group. The sets are found at apply, " +
+			"and one that is new or has lost the extension makes the next plan an update.",
+		Table: slices.Concat(Table{idRow}, selectorRows, loneExtensionRows, Table{rolloutStatusRow, extensionRolloutRow, timeoutsRow}),
+		Rules: loneExtensionRules,
+	}
+
+	// Rollout is azscale_rollout.
+	Rollout = Resource{
+		Name: "rollout",
+		Description: "Keeps the instances of any scale set on its latest model. Stale instances make the plan an update. " +
+			"Destroying it touches nothing.",
+		Table: Table{
+			idRow, targetSetRow,
+			{
+				Name: "triggers", Kind: StringMap, Local: true,
+				Description: "Values whose change upgrades every instance. Name here what changes the set's model, so that the same apply delivers it.",
+			},
+			{Name: "stale_instances", Kind: Int, Mode: ReadOnly, Local: true, Description: "How many instances are behind the set's model."},
+			rolloutStatusRow, catchUpRolloutRow, timeoutsRow,
+		},
+	}
+)
+
+var (
+	targetSetRow = Field{
+		Name: "virtual_machine_scale_set_id", Mode: Required, Convert: onlyInURL, Effect: Replace,
+		Format: resourceID("Microsoft.Compute/virtualMachineScaleSets"), Description: "The scale set.",
+	}
+
+	selectorRows = Table{
+		{
+			Name: "kubernetes_cluster_id", Local: true, Format: resourceID("Microsoft.ContainerService/managedClusters"),
+			Description: "Selects the scale sets of this AKS cluster's node pools. Give this or `resource_group_name`.",
+		},
+		{Name: "resource_group_name", Local: true, Format: groupRow.Format, Description: "Selects the scale sets in this resource group."},
+		{Name: "match_tags", Kind: StringMap, Local: true, Description: "Narrows the selection to the sets that have all of these tags."},
+		{Name: "scale_set_ids", Kind: StringSet, Mode: ReadOnly, Local: true, Description: "The selected sets that have the extension."},
+	}
+
+	// loneExtensionRows are an extension block's rows, as the arguments of a resource.
+	loneExtensionRows = append(eachRow(extensionRow.Fields, func(f *Field) {
+		f.Effect = Upgrade
+		if slices.Contains([]string{"name", "publisher", "type"}, f.Name) {
+			f.Effect = Replace
+		}
+	}), Field{
+		Name: "failure_suppression_enabled", Kind: Bool, Path: "properties.suppressFailures", Effect: Upgrade,
+		Description: "Lets an instance count as provisioned although the extension failed, so that its failure stops no rollout.",
+	})
+
+	loneExtensionRules = []Rule{{About: "properties.protectedSettingsFromKeyVault", Broken: func(entry document.Object) string {
+		both := entry.Object("properties.protectedSettings") != nil && entry.Object("properties.protectedSettingsFromKeyVault") != nil
+		return when(both, "cannot be given together with protected_settings")
+	}}}
+
+	noSurgeRow = rolloutSetting("max_surge", String, "Must be `0`: only a scale set resource replaces instances.").
+			restricted(func(p rollout.Policy) bool { return p.MaxSurge.Value == 0 }, `must be "0" here: only a scale set resource replaces instances`)
+
+	extensionRolloutRow = rolloutRow.having(noSurgeRow,
+		rolloutSetting("reimage", String, "`auto` or `never`, which mean the same here: an instance whose upgrade would cost its OS disk is left stale.").
+			restricted(func(p rollout.Policy) bool { return p.Reimage != rollout.ReimageAlways }, `cannot be "always" here: an extension never costs an instance its OS disk`))
+
+	catchUpRolloutRow = rolloutRow.having(noSurgeRow,
+		rolloutSetting("on_failure", String, "Both values halt here, since there is no earlier model to go back to."))
+)
+
+// onlyInURL is an argument that says where the document is, and is no part of it.
+var onlyInURL = &Converter{
+	Write: func(Field, document.Object, cty.Value, cty.Value) {},
+	Read:  func(_ Field, _ document.Object, owned cty.Value) cty.Value { return cty.UnknownAsNull(owned) },
+}
+
+func eachRow(rows Table, edit func(*Field)) Table {
+	edited := make(Table, len(rows))
+	for i, row := range rows {
+		edited[i] = row.with(edit)
+	}
+	return edited
+}
+
+// restricted returns a rollout setting that takes only the values which leave an allowed policy.
+func (f Field) restricted(allowed func(rollout.Policy) bool, rule string) Field {
+	f.Format.Check = func(text string) error {
+		var policy rollout.Policy
+		if err := policy.Set(f.Name, text); err != nil || allowed(policy) {
+			return err
+		}
+		return errors.New(rule)
+	}
+	return f
+}

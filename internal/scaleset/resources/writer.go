@@ -1,0 +1,76 @@
+package resources
+
+import (
+	"context"
+	"slices"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/rollout"
+	"github.com/azscale/azscale/internal/scaleset"
+)
+
+// writer makes writes to one set's model, each when Azure has finished with the one before.
+type writer struct {
+	set *scaleset.Set
+	// current is the model as last read.
+	current scaleset.Model
+	// movesInstances is true if, in Rolling and Automatic mode, the writes make Azure upgrade instances.
+	movesInstances bool
+	// oldFailures is true if an instance's failure, reported by a write, is from before it.
+	oldFailures bool
+	// sent is true once Azure may have stored anything.
+	sent bool
+}
+
+func newWriter(set *scaleset.Set, model scaleset.Model, look scaleset.Look) writer {
+	// In Manual mode a write runs nothing, but Azure may repeat in its outcome what an instance had failed with.
+	hasFailed := slices.ContainsFunc(look.Instances, func(i scaleset.Instance) bool { return i.Condition == rollout.Failed })
+	return writer{set: set, current: model, movesInstances: true, oldFailures: hasFailed && !fields.AzureUpgrades(model.Doc)}
+}
+
+// write makes an edit: the set with its tag first, so that a kill leaves nothing unannounced, then each extension.
+func (w *writer) write(ctx context.Context, edit scaleset.Edit) error {
+	extensions := scaleset.ExtensionWrites(w.current.Extensions(), edit.Applied(w.current).Objects(fields.ExtensionsPath))
+	err := w.send(ctx, func() (bool, error) { return w.set.Write(ctx, w.current, edit) })
+	for _, extension := range extensions {
+		if err == nil {
+			err = w.writeExtension(ctx, extension)
+		}
+	}
+	return err
+}
+
+func (w *writer) writeExtension(ctx context.Context, write scaleset.ExtensionWrite) error {
+	return w.send(ctx, func() (bool, error) {
+		err := w.set.WriteExtension(ctx, write)
+		return !azure.IsRefused(err), err
+	})
+}
+
+func (w *writer) send(ctx context.Context, write func() (sent bool, err error)) error {
+	earlier, err := w.set.AwaitIdle(ctx, w.current)
+	if err != nil {
+		return err
+	}
+	sent, err := write()
+	w.sent = w.sent || sent
+	if w.oldFailures && azure.IsInstanceFailure(err) {
+		err = nil
+	}
+	if err != nil || !sent {
+		return err
+	}
+	if err := w.reread(ctx); err != nil || !w.movesInstances {
+		return err
+	}
+	return w.set.Follow(ctx, w.current, earlier)
+}
+
+func (w *writer) reread(ctx context.Context) error {
+	model, err := w.set.Model(ctx)
+	if err == nil {
+		w.current = model
+	}
+	return err
+}
