@@ -13,15 +13,20 @@ import (
 // costs the OS disk and a new size a restart. New custom data or credentials wait
 // for the next fresh disk.
 func (vm *Instance) Upgrade(done Done) {
-	vm.enqueue(done, func() step { return vm.moveTo(vm.set.model) })
+	vm.enqueue(done, func() step { return vm.moveTo(vm.set.model, vm.set.cloud.On(switches.ImageUpgradeReplacesDisk)) })
 }
 
-func (vm *Instance) moveTo(next *model) step {
+// upgradeItself is an upgrade that Azure starts, which is known to install a new image.
+func (vm *Instance) upgradeItself(done Done) {
+	vm.enqueue(done, func() step { return vm.moveTo(vm.set.model, true) })
+}
+
+func (vm *Instance) moveTo(next *model, installsImage bool) step {
 	old, cloud := vm.model, vm.set.cloud
 	vm.model, vm.own = next, overrides{}
 	vm.disruption.Upgrades++
 	switch {
-	case !old.sameImage(next) && cloud.On(switches.ImageUpgradeReplacesDisk):
+	case installsImage && !vm.disk.from.sameImage(next):
 		return vm.rebuild()
 	case vm.power == running && !strings.EqualFold(old.software.Size, next.software.Size):
 		return vm.reboot(restartTime, true)

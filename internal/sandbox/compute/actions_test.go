@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/azscale/azscale/internal/sandbox/arm"
 	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
 )
 
@@ -38,12 +39,12 @@ func TestWhatAChangeNeeds(t *testing.T) {
 		"tag, marking stale":            {tag, "", "tag-write-marks-stale", outcome{2, 0, 0, 0, 2}},
 		"capacity":                      {values{"sku.capacity": 3}, "", "", outcome{0, 0, 0, 0, 2}},
 		"nothing, restarted":            {nil, "restart", "", outcome{0, 0, 2, 0, 0}},
-		"image, Automatic mode":         {values{version: "2.0.0", mode: "Automatic"}, "", "", outcome{0, 0, 2, 2, 0}},
+		"image, Automatic mode":         {values{version: "2.0.0", mode: "Automatic"}, "", "image-upgrade-replaces-disk=off", outcome{0, 0, 2, 2, 0}},
 		"image, Rolling mode":           {values{version: "2.0.0", mode: "Rolling"}, "", "", outcome{0, 0, 2, 2, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, 2, nil, strings.Fields(test.setting)...)
-			f.patch(test.change)
+			f.Must("PUT", web, test.change.onto(arm.Doc{}))
 			for action := range strings.FieldsSeq(test.actions) {
 				f.act(action, "0", "1")
 			}

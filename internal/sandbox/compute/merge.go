@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/azscale/azscale/internal/sandbox/arm"
@@ -14,6 +15,9 @@ var readOnly = []string{
 	profilePath + ".timeCreated", profilePath + "." + imagePath + ".exactVersion",
 }
 
+// putOnly are properties that the schema of a PATCH lacks.
+var putOnly = []string{osProfile + ".adminPassword", osProfile + ".adminUsername", osProfile + ".computerNamePrefix", profilePath + ".priority"}
+
 // replacedWhole are the objects that a write does not merge.
 var replacedWhole = []string{"tags", "properties.scaleInPolicy"}
 
@@ -21,7 +25,9 @@ var replacedWhole = []string{"tags", "properties.scaleInPolicy"}
 // except that its nulls mean nothing and its list of identities is complete.
 func (p *Provider) merge(stored, sent arm.Doc, patch bool) arm.Doc {
 	sent.Delete(readOnly...)
-	if !patch {
+	if patch {
+		sent.Delete(putOnly...)
+	} else {
 		dropNulls(sent)
 	}
 	base := stored.Clone()
@@ -101,7 +107,7 @@ func (p *Provider) mergeExtension(old, sent arm.Doc) arm.Doc {
 	if secrets := properties.Doc("protectedSettings"); secrets != nil && len(secrets) == 0 {
 		properties.Delete("protectedSettings")
 	}
-	return arm.Doc{"name": sent.String("name"), "properties": properties}
+	return arm.Doc{"name": cmp.Or(old.String("name"), sent.String("name")), "properties": properties}
 }
 
 // keepApplicationSettings merges gallery applications, which Azure matches by package.

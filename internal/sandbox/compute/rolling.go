@@ -103,6 +103,10 @@ func (s *ScaleSet) startRollingUpgrade(instances []*Instance, done Done) {
 func (s *ScaleSet) cancelRollingUpgrade() {
 	if u := s.upgrade; u.running() {
 		u.lastAction, u.lastActionAt = "Cancel", s.cloud.Clock.Now()
+		if u.policy.Bool("maxSurge") {
+			Each(u.batch, (*Instance).Delete, nil) // they have replaced nothing yet
+			u.batch = nil
+		}
 		u.end("Cancelled", preempted())
 	}
 }
@@ -188,7 +192,7 @@ func (u *rollingUpgrade) nextBatch() {
 	for _, vm := range old {
 		u.previous[vm] = vm.model
 	}
-	Each(old, (*Instance).Upgrade, await)
+	Each(old, (*Instance).upgradeItself, await)
 }
 
 // awaitHealth ends a batch once it is healthy or out of time. With surge, old
@@ -226,7 +230,7 @@ func (u *rollingUpgrade) abort(code string, among []*Instance) {
 	if u.policy.Bool("rollbackFailedInstancesOnPolicyBreach") {
 		for _, vm := range failingAmong(u.upgraded) {
 			if previous := u.previous[vm]; previous != nil {
-				vm.enqueue(nil, func() step { return vm.moveTo(previous) })
+				vm.enqueue(nil, func() step { return vm.moveTo(previous, true) })
 			}
 		}
 	}

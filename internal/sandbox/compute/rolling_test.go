@@ -92,3 +92,11 @@ func TestAzureLeavesProtectedInstancesBehind(t *testing.T) {
 		want(t, upgradeMode, []any{f.record().Stale, f.record().Instances[1].LatestModel}, []any{1, false})
 	}
 }
+
+func TestRestartingASurgeKeepsTheCapacity(t *testing.T) {
+	f := rollingFleet(t, values{policy + "maxSurge": true})
+	f.Send("PATCH", web, newImage)
+	f.Skip(time.Minute)
+	f.patch(values{version: "3.0.0"})
+	want(t, "capacity, fewest, stale", []int{f.record().Capacity, f.record().FewestServing, f.record().Stale}, []int{10, 10, 0})
+}

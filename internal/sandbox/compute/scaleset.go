@@ -149,7 +149,7 @@ func (s *ScaleSet) commit(doc arm.Doc, done Done) {
 	s.scaleTo(doc.Int("sku.capacity"), work.part())
 	switch s.mode() {
 	case automatic:
-		Each(s.behind(), (*Instance).Upgrade, work.part())
+		Each(s.behind(), (*Instance).upgradeItself, work.part())
 	case rolling:
 		s.roll(work.part())
 	default:

@@ -175,3 +175,9 @@ func TestDeletingASet(t *testing.T) {
 	f.Reset()
 	want(t, "sets after a reset", len(f.Record().ScaleSets), 0)
 }
+
+func TestAPatchCannotChangeThePassword(t *testing.T) {
+	f := newFleet(t, 1, nil)
+	f.patch(values{profile + "osProfile.adminPassword": "Not-a-real-2"})
+	want(t, "password", f.record().Model.Password, record.Digest("Not-a-real-1"))
+}
