@@ -81,9 +81,6 @@ func listOf(most int, read reader) reader {
 
 func oneOf(choices ...string) reader {
 	return func(value any) (any, bool) {
-		if value == "" { // azurerm's classic scale set sends this for "unset"
-			return nil, true
-		}
 		sent, _ := value.(string)
 		for _, choice := range choices {
 			if strings.EqualFold(strings.ReplaceAll(choice, " ", ""), strings.ReplaceAll(sent, " ", "")) {
