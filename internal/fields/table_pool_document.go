@@ -12,6 +12,9 @@ import (
 
 func completePool(doc document.Object) {
 	doc.Set("properties.type", "VirtualMachineScaleSets")
+	if doc.Has(poolKubeletPath) && !doc.Has(poolKubeletPath+".allowedUnsafeSysctls") {
+		doc.Set(poolKubeletPath+".allowedUnsafeSysctls", []string{})
+	}
 	// AKS refuses a swap file unless the kubelet is told to put up with one.
 	if doc.Has(poolKubeletPath) || doc.Has(poolLinuxPath+".swapFileSizeMB") {
 		doc.Set(poolKubeletPath+".failSwapOn", false)
