@@ -1,0 +1,116 @@
+package parity
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/azscale/azscale/e2e/harness"
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/fields/fieldstest"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/sandbox"
+	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
+	"github.com/azscale/azscale/internal/scaleset/resources"
+)
+
+// managed is a scale set resource that runs in this process, against a sandbox of its own.
+type managed struct {
+	lifecycle.Local
+	t     *testing.T
+	cloud *sandboxtest.Client
+}
+
+// manage must be called inside a synctest bubble.
+func manage(t *testing.T, sample fieldstest.Sample) *managed {
+	t.Helper()
+	cloud := sandboxtest.New(t, sandbox.Options{Speed: 1})
+	cloud.Must("PUT", sandboxtest.Group+"2", `{"location":"westeurope"}`)
+	client, err := azure.Connect(t.Context(), azure.Settings{
+		MetadataHost: "127.0.0.1", SubscriptionID: cloud.SubscriptionID, TenantID: cloud.TenantID, ClientID: cloud.ClientID, ClientSecret: cloud.ClientSecret,
+	}, azure.Options{Transport: cloud.Sandbox, Getenv: func(string) string { return "" }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := &managed{t: t, cloud: cloud, Local: lifecycle.Local{Resource: resources.ScaleSet{Resource: sample.Resource}, Azure: client}}
+	m.apply(sample)
+	cloud.Reset()
+	return m
+}
+
+func (m *managed) apply(sample fieldstest.Sample) {
+	m.t.Helper()
+	if err := m.Apply(m.t.Context(), encode(m.t, sample.Body)); err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+func (m *managed) requireEmptyPlan(sample fieldstest.Sample) {
+	m.t.Helper()
+	if action, err := m.Plan(m.t.Context(), encode(m.t, sample.Body)); action != lifecycle.NoChange || err != nil {
+		m.t.Errorf("the next plan: %s, %v %v", action, err, m.Warnings)
+	}
+}
+
+func TestEveryEditHasItsDeclaredEffect(t *testing.T) {
+	t.Parallel()
+	// Tables share rows, and the removal or addition of one goes the same way in each.
+	tried := map[string]bool{}
+	for _, resource := range fields.ScaleSets {
+		edits, unchanged := fieldstest.Edits(resource)
+		t.Log(resource.Name, len(edits), unchanged)
+		for _, edit := range edits {
+			if key := edit.Name + edit.Row.Path; strings.HasPrefix(edit.Name, "change") || !tried[key] {
+				tried[key] = true
+				t.Run(edit.Before.Name()+"/"+edit.Name, func(t *testing.T) {
+					synctest.Test(t, func(t *testing.T) { tryEdit(t, edit) })
+				})
+			}
+		}
+	}
+}
+
+func tryEdit(t *testing.T, edit fieldstest.Edit) {
+	m, resource := manage(t, edit.Before), edit.Before.Resource
+	changes := resource.Diff(m.State.Value, resource.Plan(edit.After.Config(), m.State.Value))
+	if len(changes) == 0 {
+		t.Skip("the added value is the one that Azure had chosen")
+	}
+	declared := slices.MaxFunc(changes, func(a, b fields.Change) int { return int(a.Effect - b.Effect) })
+	m.apply(edit.After)
+	warnings := fmt.Sprint(m.Warnings)
+	witness := m.cloud.Record()
+	m.requireEmptyPlan(edit.After)
+
+	set := witness.ScaleSets[0]
+	harness.Equal(t, "replaced", !set.Deleted.IsZero(), declared.Effect == fields.Replace)
+	harness.Equal(t, "wrote the model", witness.Writes > 0, !declared.Stuck)
+	if declared.Effect == fields.Replace {
+		return
+	}
+	if declared.Effect == fields.Deallocate {
+		harness.Contains(t, warnings, "deallocated")
+	}
+	harness.Equal(t, "stale instances", set.Stale, 0)
+	harness.Equal(t, "instances that run other software than the model's", set.Outdated, 0)
+	if set.UpgradeMode == "Manual" || declared.Effect == fields.None {
+		checkInstances(t, set, declared.Effect)
+	}
+}
+
+func checkInstances(t *testing.T, set record.ScaleSet, effect fields.Effect) {
+	t.Helper()
+	losesDisk := effect == fields.NewImage || effect == fields.Reimage
+	for _, instance := range set.Live() {
+		harness.Equal(t, "upgraded for "+effect.String(), instance.Upgrades > 0, effect != fields.None)
+		harness.Equal(t, "lost its disk for "+effect.String(), instance.DisksLost > 0, losesDisk)
+		// Azure decides whether an upgrade restarts, so "restart" is the most that may happen.
+		if instance.Restarts > 0 && effect < fields.Restart {
+			t.Errorf("instance %s restarted for %v", instance.ID, effect)
+		}
+	}
+}
