@@ -2,6 +2,7 @@ package parity
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -56,13 +57,24 @@ func (m *managed) requireEmptyPlan(sample fieldstest.Sample) {
 	}
 }
 
+// cannotChangeAlone holds the ends of the names of the arguments that have only one valid value, or whose
+// value another argument decides. The sizes are azurerm 5.x's spelling of vm_sizes, which is changed.
+var cannotChangeAlone = []string{
+	"diff_disk_settings.option", "os_disk.create_option", "unattend_config.pass", "unattend_config.component",
+	"admin_ssh_key.username", "ssh_keys.path", "identity.type", "virtual_machine_size.name", "virtual_machine_size.rank",
+}
+
 func TestEveryEditHasItsDeclaredEffect(t *testing.T) {
 	t.Parallel()
 	// Tables share rows, and the removal or addition of one goes the same way in each.
 	tried := map[string]bool{}
 	for _, resource := range fields.ScaleSets {
 		edits, unchanged := fieldstest.Edits(resource)
-		t.Log(resource.Name, len(edits), unchanged)
+		for _, name := range unchanged {
+			if !slices.ContainsFunc(cannotChangeAlone, func(end string) bool { return strings.HasSuffix(name, end) }) {
+				t.Errorf("no edit changes %s of %s", name, resource.Name)
+			}
+		}
 		for _, edit := range edits {
 			if key := edit.Name + edit.Row.Path; strings.HasPrefix(edit.Name, "change") || !tried[key] {
 				tried[key] = true
@@ -81,6 +93,7 @@ func tryEdit(t *testing.T, edit fieldstest.Edit) {
 		t.Skip("the added value is the one that Azure had chosen")
 	}
 	declared := slices.MaxFunc(changes, func(a, b fields.Change) int { return int(a.Effect - b.Effect) })
+	before := read(t, m.cloud, edit.Before.Name())
 	m.apply(edit.After)
 	warnings := fmt.Sprint(m.Warnings)
 	witness := m.cloud.Record()
@@ -97,7 +110,11 @@ func tryEdit(t *testing.T, edit fieldstest.Edit) {
 	}
 	harness.Equal(t, "stale instances", set.Stale, 0)
 	harness.Equal(t, "instances that run other software than the model's", set.Outdated, 0)
-	if set.UpgradeMode == "Manual" || declared.Effect == fields.None {
+	if strings.HasPrefix(edit.Name, "change") && !declared.Secret && reflect.DeepEqual(settings(before), settings(read(t, m.cloud, edit.After.Name()))) {
+		t.Error("the set is as it was")
+	}
+	// The sandbox marks no instance stale for an identity, and in the other modes it is Azure that moves them.
+	if (set.UpgradeMode == "Manual" && declared.Top != "identity") || declared.Effect == fields.None {
 		checkInstances(t, set, declared.Effect)
 	}
 }

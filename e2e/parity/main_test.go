@@ -94,3 +94,14 @@ func requireNoWrite(t *testing.T, p *harness.Project) {
 		t.Errorf("Azure was written to:\n%s", strings.Join(writes, "\n"))
 	}
 }
+
+// settings is a set's document without what Azure makes up anew for each set or write, and without our tag.
+func settings(set document.Object) document.Object {
+	set = set.Clone()
+	for _, path := range []string{
+		"etag", "tags." + fields.RevisionTag, "identity.principalId", "properties.uniqueId", "properties.timeCreated", fields.ProfilePath + ".timeCreated",
+	} {
+		set.Delete(path)
+	}
+	return set
+}

@@ -152,6 +152,16 @@ var unlessImageID = &Converter{
 	},
 }
 
+// whileEnabled is a setting of the termination notice, all of which Azure forgets while that is off.
+var whileEnabled = &Converter{
+	Read: func(f Field, doc document.Object, owned cty.Value) cty.Value {
+		if !doc.Bool("enable") && present(owned) {
+			return owned
+		}
+		return f.fromJSON(doc)
+	},
+}
+
 // sharedTags is a map that others add to. Azure matches its names in any letter case.
 var sharedTags = &Converter{
 	Write: func(f Field, doc document.Object, before, after cty.Value) {

@@ -116,6 +116,8 @@ type Field struct {
 	Whole bool
 	// AsSet is true for a Single block that Terraform holds as a set, as the classic resource has several.
 	AsSet bool
+	// AzureFills is true for a Single block that Azure fills in as it sees fit if it is left out. That is no drift.
+	AzureFills bool
 	// MadeUp is true for a Single block that azurerm puts in its state although the configuration has none.
 	MadeUp bool
 	// OnlyWith is a path, relative to a Single block's, without which Azure's fields belong to a sibling block.

@@ -30,5 +30,8 @@ const (
 	securityPath = ProfilePath + ".securityProfile"
 )
 
+// DetachablePaths are the references, outside any array, that an update can take away.
+var DetachablePaths = []string{HealthProbePath, proximityGroupRow.Path, capacityReservationRow.Path}
+
 // RevisionTag is the one tag that azscale keeps on a set for itself.
 const RevisionTag = "azscale-revision"

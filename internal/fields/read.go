@@ -95,7 +95,7 @@ func (f Field) readSingle(doc document.Object, prior cty.Value, how reading) cty
 		there = true
 	case f.Marker != "":
 		there = inner.Bool(f.Marker)
-	case f.Shared && prior.IsNull() && !how.everything:
+	case (f.Shared || f.AzureFills) && prior.IsNull() && !how.everything:
 		there = false
 	default:
 		// Azure fills in many blocks by itself. One that says nothing beyond its defaults is as good as none.

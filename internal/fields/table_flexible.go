@@ -82,7 +82,7 @@ var (
 	flexibleIdentityRow = identityRow.without("principal_id", "tenant_id").having(
 		identityRow.row("type").with(func(f *Field) { f.Format = oneOf(userAssigned) }))
 	flexiblePlacementRow = singlePlacementGroupRow.with(func(f *Field) { f.Mode, f.Default = Sticky, cty.NilVal })
-	flexibleDiskRow      = osDiskRow.as(Optional).without("security_encryption_type", "secure_vm_disk_encryption_set_id")
+	flexibleDiskRow      = osDiskRow.with(func(f *Field) { f.Mode, f.AzureFills = Optional, true }).without("security_encryption_type", "secure_vm_disk_encryption_set_id")
 	flexibleDataDiskRow  = dataDiskRow.without("name").having(
 		dataDiskRow.row("lun").with(func(f *Field) { f.Mode, f.Default = Optional, cty.Zero }),
 		dataDiskRow.row("disk_size_gb").with(func(f *Field) { f.Mode, f.ZeroIsUnset = Sticky, true }))
@@ -157,6 +157,9 @@ func completeFlexible(doc document.Object) {
 	}
 	if doc.Has(adminUserRow.Path) {
 		completeComputerName(doc)
+	} else if doc.Bool(extensionOperationsRow.Path) {
+		// A specialized image takes no OS profile.
+		doc.Delete(osPath)
 	}
 	if !doc.Has(osDiskPath) {
 		return

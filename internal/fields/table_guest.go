@@ -63,7 +63,7 @@ var (
 		Description: "Warns an instance, through Scheduled Events, before it is deleted.",
 		Fields: Table{
 			{Name: "enabled", Kind: Bool, Mode: Required, Path: "enable", Description: "Switches the warning on."},
-			{Name: "timeout", Default: cty.StringVal("PT5M"), Path: "notBeforeTimeout", Format: isoDuration(5*time.Minute, 15*time.Minute), Description: "How long the instance has."},
+			{Name: "timeout", Default: cty.StringVal("PT5M"), Path: "notBeforeTimeout", Convert: whileEnabled, Format: isoDuration(5*time.Minute, 15*time.Minute), Description: "How long the instance has."},
 		},
 	}
 	applicationRow = Field{

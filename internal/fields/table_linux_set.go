@@ -58,6 +58,9 @@ func completeUniform(osType string) func(document.Object) {
 		doc.Set(osDiskPath+".createOption", "FromImage")
 		doc.Set(osDiskPath+".osType", osType)
 		completeComputerName(doc)
+		if !doc.Has(bootDiagnosticsRow.Path) {
+			doc.Set(bootDiagnosticsRow.Path, document.Object{"enabled": false, "storageUri": ""})
+		}
 		switch {
 		case doc.Has(diskSecurityPath + ".securityEncryptionType"):
 			doc.Set(securityPath+".securityType", "ConfidentialVM")

@@ -161,11 +161,11 @@ var (
 		Description: "Runs extensions only on the instances that are kept.",
 	}
 	resilientCreationRow = Field{
-		Name: "resilient_vm_creation_enabled", Kind: Bool, Path: "properties.resiliencyPolicy.resilientVMCreationPolicy.enabled", Quiet: true, Effect: None,
+		Name: "resilient_vm_creation_enabled", Kind: Bool, Path: "properties.resiliencyPolicy.resilientVMCreationPolicy.enabled", Effect: None,
 		Description: "Has Azure try again when an instance cannot be created.",
 	}
 	resilientDeletionRow = Field{
-		Name: "resilient_vm_deletion_enabled", Kind: Bool, Path: "properties.resiliencyPolicy.resilientVMDeletionPolicy.enabled", Quiet: true, Effect: None,
+		Name: "resilient_vm_deletion_enabled", Kind: Bool, Path: "properties.resiliencyPolicy.resilientVMDeletionPolicy.enabled", Effect: None,
 		Description: "Has Azure try again when an instance cannot be deleted.",
 	}
 )
@@ -182,7 +182,7 @@ var (
 	}
 	maxPriceRow = Field{
 		Name: "max_bid_price", Kind: Float, Default: cty.NumberIntVal(-1), Path: ProfilePath + ".billingProfile.maxPrice", Quiet: true,
-		Format: matching(`^(-1|\d*[1-9]\d*(\.\d+)?|0\.0{0,4}[1-9]\d*)$`, "must be -1, or at least 0.00001"), Effect: None,
+		Format: matching(`^(-1|\d*[1-9]\d*(\.\d+)?|0\.0{0,4}[1-9]\d*)$`, "must be -1, or at least 0.00001"), Effect: Upgrade,
 		Description: "The most to pay for a Spot instance, in US dollars an hour; `-1` is the regular price. Azure may refuse a change while instances are allocated.",
 	}
 	spotRestoreRow = Field{

@@ -2,7 +2,6 @@ package fields_test
 
 import (
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -91,27 +90,6 @@ func TestImportedSetNeedsNoWrite(t *testing.T) {
 		s.state, _ = s.resource.Assume(s.state, s.plan(sample))
 		equal(t, "changes", names(s.changes(sample)), "")
 	})
-}
-
-func TestNoArgumentIsIgnored(t *testing.T) {
-	for _, resource := range fields.ScaleSets {
-		edits, _ := fieldstest.Edits(resource)
-		for _, edit := range edits {
-			t.Run(edit.Before.Name()+"/"+edit.Name, func(t *testing.T) {
-				s := create(t, edit.Before)
-				before, changes := s.stored.Clone(), s.changes(edit.After)
-				if len(changes.With(fields.Replace)) > 0 {
-					s = create(t, edit.After)
-				} else {
-					s.apply(edit.After)
-				}
-				s.requireEmptyPlan(edit.After)
-				if strings.HasPrefix(edit.Name, "change") && reflect.DeepEqual(before, s.stored) {
-					t.Error("nothing changed in Azure")
-				}
-			})
-		}
-	}
 }
 
 // Terraform validates and plans before it knows the values that come from other resources.

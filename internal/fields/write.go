@@ -97,10 +97,11 @@ func (f Field) writeSingle(doc document.Object, before, after cty.Value) {
 		return
 	}
 	inner := doc.Ensure(f.Path)
+	forgotten := len(inner) == 0 && !after.IsNull()
 	if f.Marker != "" {
 		inner.Set(f.Marker, !after.IsNull())
 	}
-	if before.IsNull() {
+	if before.IsNull() || forgotten {
 		f.Fields.create(inner, after)
 	} else {
 		f.Fields.patch(inner, before, after)

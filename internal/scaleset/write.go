@@ -34,14 +34,28 @@ func (e Edit) Applied(model Model) document.Object {
 // Write makes an edit to everything but the extensions, and waits for Azure to take it in. It sends
 // nothing if there is nothing to change. sent is true if Azure may have stored the edit, even with an error.
 func (s *Set) Write(ctx context.Context, model Model, edit Edit) (sent bool, err error) {
+	if edit.detachment(model) == nil {
+		return s.update(ctx, http.MethodPut, model, edit.body)
+	}
+	if sent, err = s.update(ctx, http.MethodPatch, model, edit.detachment); err != nil {
+		return sent, err
+	}
+	if model, err = s.Model(ctx); err == nil {
+		_, err = s.update(ctx, http.MethodPut, model, edit.body)
+	}
+	return true, err
+}
+
+// update sends the body that it makes of the model, if any, and starts again if someone else has written since.
+func (s *Set) update(ctx context.Context, method string, model Model, bodyFor func(Model) document.Object) (sent bool, err error) {
 	for rereads := 0; ; rereads++ {
-		body := edit.body(model)
+		body := bodyFor(model)
 		if body == nil {
 			return sent, nil
 		}
 		request := s.request("updating scale set", "")
 		request.IfMatch = model.ETag
-		err := s.put(ctx, request, body)
+		err := s.write(ctx, method, request, body)
 		sent = sent || !azure.IsRefused(err)
 		if !azure.IsPreconditionFailed(err) || rereads == maxRereads {
 			return sent, err
@@ -77,6 +91,30 @@ func (e Edit) body(model Model) document.Object {
 	}
 	if tag != "" {
 		body.Ensure("tags")[fields.RevisionTag] = tag
+	}
+	return body
+}
+
+// detachment is the PATCH that takes away the references which the edit drops, or nil. Only a PATCH is
+// documented to remove a field. It goes first, as a probe must leave before its load balancer does.
+func (e Edit) detachment(model Model) document.Object {
+	applied, body := e.Applied(model), document.Object{}
+	for _, path := range fields.DetachablePaths {
+		if model.Doc.Has(path) && !applied.Has(path) {
+			body.Set(path, nil)
+		}
+	}
+	if len(body) == 0 {
+		return nil
+	}
+	// These may depend on the probe, and Azure has refused a PATCH that lacks the image.
+	body.Copy(applied, fields.UpgradePolicyPath)
+	body.Copy(applied, fields.RepairsPath)
+	body.Copy(model.Doc, fields.ImagePath)
+	if announced := e.Revision; announced.Exists() {
+		announced.Secrets = "" // they go with the PUT
+		body.Copy(model.Doc, "tags")
+		body.Ensure("tags")[fields.RevisionTag] = announced.String()
 	}
 	return body
 }
@@ -119,11 +157,15 @@ func (s *Set) Delete(ctx context.Context) error {
 	return err
 }
 
-func (s *Set) put(ctx context.Context, request azure.Request, body document.Object) (err error) {
+func (s *Set) put(ctx context.Context, request azure.Request, body document.Object) error {
+	return s.write(ctx, http.MethodPut, request, body)
+}
+
+func (s *Set) write(ctx context.Context, method string, request azure.Request, body document.Object) (err error) {
 	if request.Body, err = json.Marshal(body); err != nil {
 		return fmt.Errorf("%s %s: %w", request.Doing, s.ID, err)
 	}
-	err = s.send(ctx, http.MethodPut, request)
+	err = s.send(ctx, method, request)
 	if azure.IsPreempted(err) {
 		// The model was stored when Azure accepted it, and the later operation carries it on.
 		return nil

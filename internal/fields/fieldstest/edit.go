@@ -51,7 +51,7 @@ func first(samples []Sample, name string, value func(Sample) any) (before, after
 			if holder, _ := before.holder(name); holder == nil || (before.Get(name) != nil) != set || (!set && value(before) == nil) {
 				continue
 			}
-			if after := before.With(name, value(before)); isChange(before, after) {
+			if after := before.With(name, value(before)); len(validChanges(before, after)) > 0 {
 				return before, after, true
 			}
 		}
@@ -59,14 +59,18 @@ func first(samples []Sample, name string, value func(Sample) any) (before, after
 	return Sample{}, Sample{}, false
 }
 
-func isChange(before, after Sample) bool {
+// validChanges is the difference between two samples, or nil if the second would be refused.
+func validChanges(before, after Sample) fields.Changes {
 	resource, config := after.Resource, after.Config()
 	if len(resource.Validate(config)) > 0 {
-		return false
+		return nil
 	}
 	prior := cty.UnknownAsNull(resource.Plan(before.Config(), cty.NullVal(config.Type())))
 	planned := resource.Plan(config, prior)
-	return len(resource.CheckModel(nil, resource.Document(planned))) == 0 && len(resource.Diff(prior, planned)) > 0
+	if len(resource.CheckModel(nil, resource.Document(planned))) > 0 {
+		return nil
+	}
+	return resource.Diff(prior, planned)
 }
 
 // other picks a value that differs from an argument's present one, which may be nil.
@@ -94,4 +98,20 @@ func other(f fields.Field, names []string, present any) any {
 		return f.Default != cty.True
 	}
 	return nil
+}
+
+// AllChangedInPlace returns the sample with every argument that it sets changed, as far as that leaves it
+// valid, in Manual mode and not replaced.
+func AllChangedInPlace(sample Sample) Sample {
+	for names, f := range sample.Resource.Walk() {
+		name := strings.Join(names, ".")
+		if f.IsBlock() || f.Path == fields.UpgradeModePath || sample.Get(name) == nil {
+			continue
+		}
+		changed := sample.With(name, other(f, names, sample.Get(name)))
+		if changes := validChanges(sample, changed); len(changes) > 0 && len(changes.With(fields.Replace)) == 0 {
+			sample = changed
+		}
+	}
+	return sample
 }

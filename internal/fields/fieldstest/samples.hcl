@@ -96,6 +96,11 @@ shared_spot = {
   source_image_id              = "${compute}/galleries/shelf/images/web/versions/1.0.0"
   os_disk                      = { caching = "ReadOnly", storage_account_type = "Standard_LRS", diff_disk_settings = { option = "Local", placement = "ResourceDisk" } }
 }
+# These could not change alone elsewhere.
+spare = {
+  additional_capabilities = { ultra_ssd_enabled = false }
+  network_interface       = merge(card, { ip_configuration = [merge(second_address, { version = "IPv4" }), address] })
+}
 shared_ultra = {
   zones                         = ["1"]
   single_placement_group        = false
@@ -112,6 +117,7 @@ shared_rolling = {
 
 linux      = { admin_username = "ops", admin_ssh_key = { username = "ops", public_key = key } }
 linux_full = merge(linux, { admin_password = password, disable_password_authentication = false, secret = { key_vault_id = vault, certificate = { url = secret } } })
+by_password = { admin_username = "ops", admin_password = password, disable_password_authentication = false }
 windows    = { admin_username = "ops", admin_password = password, computer_name_prefix = "win" }
 windows_full = merge(windows, {
   enable_automatic_updates    = false
@@ -151,7 +157,7 @@ uniform = {
     automatic_os_upgrade_policy = { enable_automatic_os_upgrade = true, disable_automatic_rollback = true }
     network_interface           = merge(card, { ip_configuration = merge(address, pools) })
   })
-  spot  = merge(uniform_base, shared_spot, { spot_restore = { enabled = true, timeout = "PT30M" } })
+  spot  = merge(uniform_base, shared_spot, spare, { spot_restore = { enabled = true, timeout = "PT30M" } })
   ultra = merge(uniform_base, shared_ultra, { extension = vault_agent })
   confidential = merge(uniform_base, {
     edge_zone                    = "losangeles"
@@ -186,10 +192,14 @@ classic_base = merge(place, {
 })
 
 samples = {
-  linux_virtual_machine_scale_set = { for name, set in uniform : name => merge(linux, set, { for k, v in linux_full : k => v if name == "full" }) }
-  windows_virtual_machine_scale_set = {
-    for name, set in uniform : name => merge(windows, set, { for k, v in merge(windows_full, { license_type = "Windows_Server" }) : k => v if name == "full" || name == "rolling" })
-  }
+  linux_virtual_machine_scale_set = merge({ for name, set in uniform : name => merge(linux, set) }, {
+    full  = merge(uniform.full, linux_full)
+    ultra = merge(uniform.ultra, by_password)
+  })
+  windows_virtual_machine_scale_set = merge({ for name, set in uniform : name => merge(set, windows) }, {
+    full    = merge(uniform.full, windows_full, { license_type = "Windows_Server" })
+    rolling = merge(uniform.rolling, windows, { enable_automatic_updates = false })
+  })
 
   orchestrated_virtual_machine_scale_set = {
     plain = flexible_base
@@ -216,9 +226,9 @@ samples = {
       extension              = merge(health, { type = "ApplicationHealthWindows" })
     })
     desktop = merge(flexible_base, { extension_operations_enabled = false, os_profile = { windows_configuration = windows } })
-    locked  = merge(flexible_base, { extension_operations_enabled = false })
+    locked  = merge(flexible_base, { extension_operations_enabled = false, os_profile = { linux_configuration = by_password } })
     rolling = merge(flexible_base, shared_rolling, { extension = health })
-    spot    = merge(flexible_base, shared_spot, { priority_mix = { base_regular_count = 1, regular_percentage_above_base = 25 } })
+    spot    = merge(flexible_base, shared_spot, spare, { priority_mix = { base_regular_count = 1, regular_percentage_above_base = 25 } })
     ultra   = merge(flexible_base, shared_ultra, { extension = vault_agent })
     mix     = merge(flexible_base, { sku_name = "Mix", sku_profile = { allocation_strategy = "LowestPrice", vm_sizes = ["Standard_D2s_v5", "Standard_D2as_v5"] } })
   }
