@@ -55,6 +55,8 @@ func addDefaults(doc arm.Doc) {
 		doc.Default(rollingPolicy, arm.Doc{})
 	}
 	fill(doc, rollingPolicy, defaultRollingPolicy())
+	// Azure answers an empty profile with an empty list (recorded), and azurerm's import counts on that.
+	fill(doc, profilePath+".extensionProfile", arm.Doc{"extensions": []any{}})
 	fill(doc, "properties.automaticRepairsPolicy", arm.Doc{"enabled": false, "gracePeriod": "PT10M", "repairAction": "Replace"})
 	for _, path := range []string{"properties.additionalCapabilities", "plan"} {
 		if len(doc.Doc(path)) == 0 {
