@@ -4,6 +4,7 @@ package parity
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,14 @@ func allSamples() []fieldstest.Sample {
 		samples = append(samples, fieldstest.Samples(resource)...)
 	}
 	return samples
+}
+
+// mainSamples are the plainest and the fullest of each resource.
+func mainSamples() []fieldstest.Sample {
+	return slices.DeleteFunc(allSamples(), func(sample fieldstest.Sample) bool {
+		_, name, _ := strings.Cut(sample.Name(), "-")
+		return name != "plain" && name != "full" && name != "windows"
+	})
 }
 
 func newProject(t *testing.T, setup harness.Setup) *harness.Project {

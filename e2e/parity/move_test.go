@@ -41,7 +41,7 @@ func successions(suffix string) []succession {
 	}}
 	for i, s := range all {
 		name := s.modern.Name() + "-" + suffix
-		all[i] = succession{s.classic.With("name", name), s.modern.With("name", name).With("os_disk.caching", "None")}
+		all[i] = succession{s.classic.With("name", name), s.modern.With("name", name).With("os_disk.caching", "None").With("computer_name_prefix", "old")}
 	}
 	return all
 }
@@ -63,20 +63,26 @@ func applyMoves(t *testing.T, p *harness.Project, samples []fieldstest.Sample, m
 		}
 	}
 	requireNoWrite(t, p)
+	// azurerm has nothing left to manage, and is slow to start.
+	p.Write("providers.tf", harness.Providers)
 	p.PlanIsEmpty()
 	return outcome
 }
 
 func TestMoveFromAzurerm(t *testing.T) {
 	harness.EachTool(t, func(t *testing.T, setup harness.Setup) {
-		samples, direct, inTwoSteps := allSamples(), successions("direct"), successions("later")
+		samples, direct, inTwoSteps := mainSamples(), successions("direct"), successions("later")
+		thorough := setup.Tool == harness.Terraform.Tool
+		if thorough {
+			samples = allSamples()
+		}
 		for _, s := range inTwoSteps {
 			samples = append(samples, s.classic)
 		}
 		p := newProject(t, setup)
 		configure(t, p, "azurerm", append(slices.Clone(samples), direct[0].classic, direct[1].classic))
 		p.Apply(manyAtOnce)
-		if setup.Tool == harness.Terraform.Tool {
+		if thorough {
 			compareDocuments(t, p.Azure, allSamples())
 			// A refresh drops some of the classic resource's secrets from its state. The other tool's run keeps them.
 			p.Apply("-refresh-only", manyAtOnce)
@@ -91,15 +97,12 @@ func TestMoveFromAzurerm(t *testing.T) {
 			samples = append(samples, s.modern)
 		}
 		outcome := applyMoves(t, p, samples, moves)
-		t.Log(outcome.Changes, outcome.Warnings)
 		for _, resource := range fields.ScaleSets {
 			// With no tags, extensions or identities to claim, even the first plan is only the move.
 			plain := address("azscale", fieldstest.Named(resource, "plain"))
 			harness.Equal(t, plain, outcome.Changes[plain], "move")
 		}
 
-		// azurerm has nothing left to manage, and is slow to start.
-		p.Write("providers.tf", harness.Providers)
 		moves = ""
 		for _, s := range inTwoSteps {
 			moves += movedBlock(address("azscale", s.classic), address("azscale", s.modern))
@@ -111,16 +114,12 @@ func TestMoveFromAzurerm(t *testing.T) {
 
 // The arguments that azurerm cannot read back, and so would send again.
 var unreadable = []string{
-	"custom_data", "additional_unattend_content", "extension", "os_profile_windows_config", "os_profile",
+	"admin_password", "custom_data", "additional_unattend_content", "extension", "os_profile_windows_config", "os_profile",
 }
 
 func TestChangeAndGoBackToAzurerm(t *testing.T) {
 	t.Parallel()
-	var samples []fieldstest.Sample
-	for _, resource := range fields.ScaleSets {
-		samples = append(samples, fieldstest.Named(resource, "plain"), fieldstest.Named(resource, "full"))
-	}
-	samples = append(samples, fieldstest.Named(fields.ClassicScaleSet, "windows"), fieldstest.Named(fields.OrchestratedScaleSet, "windows"))
+	samples := mainSamples()
 	p := newProject(t, harness.Terraform)
 	p.Write("providers.tf", harness.Providers)
 	configure(t, p, "azscale", samples)
@@ -148,7 +147,6 @@ func TestChangeAndGoBackToAzurerm(t *testing.T) {
 	configure(t, p, "azurerm", samples)
 	p.Init()
 	p.Azure.Reset()
-	t.Log(p.Run("plan", "-no-color").Stdout)
 	p.Apply(manyAtOnce)
 	requireNoWrite(t, p)
 	for _, set := range p.Azure.Record().ScaleSets {

@@ -186,18 +186,11 @@ func TestCustomDataCannotBeRemoved(t *testing.T) {
 	equal(t, "custom data sent", s.apply(after).Has(profile+".osProfile.customData"), false)
 }
 
-func TestAnswerFileSurvivesOtherChanges(t *testing.T) {
-	const path = profile + ".osProfile.windowsConfiguration.additionalUnattendContent"
+func TestAnswerFileIsSentWhole(t *testing.T) {
 	sample := windows("full")
-	s := create(t, sample)
 	first := sample.Body.Objects("additional_unattend_content")[0]
-	for _, after := range []fieldstest.Sample{
-		sample.With("timezone", "UTC"),
-		sample.With("additional_unattend_content", []object{first, {"setting": "FirstLogonCommands", "content": "<FirstLogonCommands/>"}}),
-	} {
-		s.apply(after)
-		equal(t, "first content", s.stored.Objects(path)[0].Text("content"), first.Text("content"))
-	}
+	sent := create(t, sample).apply(sample.With("additional_unattend_content", []object{first, {"setting": "FirstLogonCommands", "content": "<FirstLogonCommands/>"}}))
+	equal(t, "the unchanged part's content", sent.Objects(fields.AnswerFilePath)[0].Text("content"), first.Text("content"))
 }
 
 func TestDriftShowsAndUnknownFieldsStay(t *testing.T) {

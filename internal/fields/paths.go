@@ -14,6 +14,7 @@ const (
 	ImagePath            = storagePath + ".imageReference"
 	HealthProbePath      = networkPath + ".healthProbe"
 	NetworkCardsPath     = networkPath + ".networkInterfaceConfigurations"
+	AnswerFilePath       = windowsPath + ".additionalUnattendContent"
 	DataDisksPath        = storagePath + ".dataDisks"
 
 	orchestrationPath = "properties.orchestrationMode"

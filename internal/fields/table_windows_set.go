@@ -34,7 +34,7 @@ var (
 		Description: "The license of your own that covers the instances (Azure Hybrid Benefit).",
 	}
 	unattendRow = Field{
-		Name: "additional_unattend_content", Kind: List, Key: "setting", Path: windowsPath + ".additionalUnattendContent", Effect: Reimage,
+		Name: "additional_unattend_content", Kind: List, Key: "setting", Path: AnswerFilePath, Effect: Reimage,
 		Description: "A part of the answer file of Windows Setup, matched by its setting.",
 		Fields: Table{
 			{Name: "setting", Mode: Required, Path: "settingName", Convert: unattendSetting, Format: oneOf("AutoLogon", "FirstLogonCommands"), Description: "The setting that it gives."},

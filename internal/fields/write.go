@@ -18,16 +18,6 @@ func (t Table) Encode(state cty.Value) document.Object {
 
 // Patch makes in a live document the changes that lead from one state to the other, and leaves the rest alone.
 func (t Table) Patch(doc document.Object, before, after cty.Value) {
-	// Azure returns these entries without their secrets and would not take them back so. Left out, they stay.
-	for _, f := range t.Walk() {
-		if f.Key != "" && !f.Shared && slices.ContainsFunc(f.Fields, func(row Field) bool { return row.Withheld }) {
-			doc.Delete(f.Path)
-		}
-	}
-	t.patch(doc, before, after)
-}
-
-func (t Table) patch(doc document.Object, before, after cty.Value) {
 	for _, f := range t {
 		changes := f.diff(before, after, None)
 		if !slices.ContainsFunc(changes, func(change Change) bool { return !change.Stuck }) {
@@ -104,7 +94,7 @@ func (f Field) writeSingle(doc document.Object, before, after cty.Value) {
 	if before.IsNull() || forgotten {
 		f.Fields.create(inner, after)
 	} else {
-		f.Fields.patch(inner, before, after)
+		f.Fields.Patch(inner, before, after)
 	}
 }
 
@@ -138,10 +128,11 @@ func (f Field) writeEntry(entry document.Object, before, after cty.Value) {
 		f.Fields.create(entry, after)
 		return
 	}
-	if len(f.diffInside("", before, after, None)) == 0 {
+	// Shared entries are written one by one. Any other array is sent whole, unchanged entries too.
+	if f.Shared && len(f.diffInside("", before, after, None)) == 0 {
 		return
 	}
-	f.Fields.patch(entry, before, after)
+	f.Fields.Patch(entry, before, after)
 	for _, row := range f.Fields {
 		// Azure seems to keep a secret that a rewritten entry leaves out, but does not promise to.
 		if row.Withheld && !isEmpty(row.given(after)) {

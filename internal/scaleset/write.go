@@ -67,7 +67,8 @@ func (s *Set) update(ctx context.Context, method string, model Model, bodyFor fu
 }
 
 // body is the PUT that makes the edit, or nil. Azure keeps the sections that a PUT leaves out, so those
-// that others change without moving the ETag are sent only when we change them.
+// that others change without moving the ETag are sent only when we change them. So is the answer file,
+// which Azure returns without its content.
 func (e Edit) body(model Model) document.Object {
 	live, body := model.Doc.Clone(), e.Applied(model)
 	for _, doc := range []document.Object{live, body} {
@@ -84,7 +85,7 @@ func (e Edit) body(model Model) document.Object {
 	if tag == model.tag && reflect.DeepEqual(live, body) {
 		return nil
 	}
-	for _, section := range []string{"sku", "identity", fields.ExtensionProfilePath} {
+	for _, section := range []string{"sku", "identity", fields.ExtensionProfilePath, fields.AnswerFilePath} {
 		if reflect.DeepEqual(live.Get(section), body.Get(section)) {
 			body.Delete(section)
 		}
