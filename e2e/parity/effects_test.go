@@ -93,9 +93,12 @@ func tryEdit(t *testing.T, edit fieldstest.Edit) {
 		t.Skip("the added value is the one that Azure had chosen")
 	}
 	declared := slices.MaxFunc(changes, func(a, b fields.Change) int { return int(a.Effect - b.Effect) })
+	if declared.Effect == fields.Deallocate {
+		tryDeallocated(m, edit)
+		return
+	}
 	before := read(t, m.cloud, edit.Before.Name())
 	m.apply(edit.After)
-	warnings := fmt.Sprint(m.Warnings)
 	witness := m.cloud.Record()
 	m.requireEmptyPlan(edit.After)
 
@@ -104,9 +107,6 @@ func tryEdit(t *testing.T, edit fieldstest.Edit) {
 	harness.Equal(t, "wrote the model", witness.Writes > 0, !declared.Stuck)
 	if declared.Effect == fields.Replace {
 		return
-	}
-	if declared.Effect == fields.Deallocate {
-		harness.Contains(t, warnings, "deallocated")
 	}
 	harness.Equal(t, "stale instances", set.Stale, 0)
 	harness.Equal(t, "instances that run other software than the model's", set.Outdated, 0)
@@ -117,6 +117,18 @@ func tryEdit(t *testing.T, edit fieldstest.Edit) {
 	if (set.UpgradeMode == "Manual" && declared.Top != "identity") || declared.Effect == fields.None {
 		checkInstances(t, set, declared.Effect)
 	}
+}
+
+// tryDeallocated takes the plan's advice.
+func tryDeallocated(m *managed, edit fieldstest.Edit) {
+	if _, err := m.Plan(m.t.Context(), encode(m.t, edit.After.Body)); err != nil {
+		m.t.Fatal(err)
+	}
+	harness.Contains(m.t, fmt.Sprint(m.Warnings), "only when all are deallocated")
+	m.cloud.Must("POST", setID(edit.Before.Name())+"/deallocate", nil)
+	m.apply(edit.After)
+	m.requireEmptyPlan(edit.After)
+	harness.Equal(m.t, "OS disks lost", m.cloud.Record().ScaleSets[0].DisksLost, 0)
 }
 
 func checkInstances(t *testing.T, set record.ScaleSet, effect fields.Effect) {

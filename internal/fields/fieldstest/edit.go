@@ -101,7 +101,7 @@ func other(f fields.Field, names []string, present any) any {
 }
 
 // AllChangedInPlace returns the sample with every argument that it sets changed, as far as that leaves it
-// valid, in Manual mode and not replaced.
+// valid, in Manual mode, running and not replaced.
 func AllChangedInPlace(sample Sample) Sample {
 	for names, f := range sample.Resource.Walk() {
 		name := strings.Join(names, ".")
@@ -109,7 +109,7 @@ func AllChangedInPlace(sample Sample) Sample {
 			continue
 		}
 		changed := sample.With(name, other(f, names, sample.Get(name)))
-		if changes := validChanges(sample, changed); len(changes) > 0 && len(changes.With(fields.Replace)) == 0 {
+		if changes := validChanges(sample, changed); len(changes) > 0 && len(changes.With(fields.Deallocate, fields.Replace)) == 0 {
 			sample = changed
 		}
 	}
