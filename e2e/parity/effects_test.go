@@ -10,6 +10,7 @@ import (
 
 	"github.com/azscale/azscale/e2e/harness"
 	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/fields/fieldstest"
 	"github.com/azscale/azscale/internal/lifecycle"
@@ -87,6 +88,9 @@ func TestEveryEditHasItsDeclaredEffect(t *testing.T) {
 }
 
 func tryEdit(t *testing.T, edit fieldstest.Edit) {
+	// The gate is tested elsewhere, and without it the sandbox is asked much less.
+	ungated := document.Object{"max_unavailable": "100%", "canary": 0, "min_healthy_time": "0s"}
+	edit.Before, edit.After = edit.Before.With("rollout", ungated), edit.After.With("rollout", ungated)
 	m, resource := manage(t, edit.Before), edit.Before.Resource
 	changes := resource.Diff(m.State.Value, resource.Plan(edit.After.Config(), m.State.Value))
 	if len(changes) == 0 {
@@ -142,4 +146,18 @@ func checkInstances(t *testing.T, set record.ScaleSet, effect fields.Effect) {
 			t.Errorf("instance %s restarted for %v", instance.ID, effect)
 		}
 	}
+}
+
+// Azure refuses a probe without its load balancer, and Rolling mode without a probe, so the order of writes matters.
+func TestProbeLeavesTogetherWithWhatDependsOnIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		plain := fieldstest.Named(fields.ClassicScaleSet, "plain").With("os_profile.custom_data", "new")
+		m := manage(t, fieldstest.Named(fields.ClassicScaleSet, "rolling").With("name", plain.Name()))
+		m.apply(plain)
+		m.requireEmptyPlan(plain)
+		harness.Equal(t, "has a probe", read(t, m.cloud, plain.Name()).Has(fields.HealthProbePath), false)
+		for _, instance := range m.cloud.Record().ScaleSets[0].Live() {
+			harness.Equal(t, "custom data", instance.Runs.CustomData, record.Digest("new"))
+		}
+	})
 }

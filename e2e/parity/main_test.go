@@ -4,6 +4,7 @@ package parity
 
 import (
 	"encoding/json"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +16,10 @@ import (
 	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800) // hundreds of short-lived sandboxes
+	harness.Main(m)
+}
 
 const bothProviders = `
 terraform {

@@ -46,15 +46,15 @@ var uniformRules = slices.Concat(setRules, []Rule{
 
 const wholeDisk = "DiskWithVMGuestState"
 
-// modelRules are those that another resource's extension may satisfy.
-var modelRules = []Rule{
+// modelRules are the sign-in rules, and those that another resource's extension may satisfy.
+var modelRules = slices.Concat(signInRules, []Rule{
 	{ExtensionsPath, missingExtension},
 	needsIf(UpgradeModePath, "Rolling", mayHaveHealthSource, needsHealthSource),
 	needsIf(linuxPath+".patchSettings.patchMode", byPlatform, mayHaveHealthSource, needsHealthSource),
 	needsIf(windowsPath+".patchSettings.patchMode", byPlatform, mayHaveHealthSource, needsHealthSource),
 	needs(RepairsPath+".enabled", mayHaveHealthSource, needsHealthSource),
 	needs(osUpgradePath+".enableAutomaticOSUpgrade", mayHaveHealthSource, needsHealthSource),
-}
+})
 
 const needsHealthSource = "needs a health source: a load balancer probe, or an ApplicationHealth extension"
 

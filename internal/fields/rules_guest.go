@@ -15,16 +15,21 @@ const byPlatform = "AutomaticByPlatform"
 // guestRules are Azure's conditions on an OS profile.
 var guestRules = []Rule{
 	{linuxPath + ".ssh.publicKeys", keyOfOtherUser},
-	{adminPasswordRow.Path, withoutSignIn},
-	{adminPasswordRow.Path, weakPassword},
-	{adminUserRow.Path, badUserName},
-	{computerNameRow.Path, badComputerName},
+	{adminPasswordRow.Path, withoutKey},
 	needs(extensionOperationsRow.Path, mayHaveAgent, "must be false when provision_vm_agent is"),
 	needsIf(linuxPath+".patchSettings.patchMode", byPlatform, mayHaveAgent, "needs provision_vm_agent"),
 	needsIf(linuxPath+".patchSettings.assessmentMode", byPlatform, mayHaveAgent, "needs provision_vm_agent"),
 	needsIf(windowsPath+".patchSettings.patchMode", byPlatform, mayHaveAgent, "needs provision_vm_agent"),
 	needsIf(windowsPath+".patchSettings.assessmentMode", byPlatform, mayHaveAgent, "needs provision_vm_agent"),
 	needs(windowsPath+".patchSettings.enableHotpatching", is(windowsPath+".patchSettings.patchMode", byPlatform), `needs patch_mode = "`+byPlatform+`"`),
+}
+
+// signInRules are checked against the model, so that a set which Azure has accepted can always be taken over.
+var signInRules = []Rule{
+	{adminPasswordRow.Path, withoutPassword},
+	{adminPasswordRow.Path, weakPassword},
+	{adminUserRow.Path, badUserName},
+	{computerNameRow.Path, badComputerName},
 }
 
 // guestLimits are the lengths that an operating system allows.
@@ -57,15 +62,14 @@ func keyOfOtherUser(doc document.Object) string {
 	return ""
 }
 
-func withoutSignIn(doc document.Object) string {
-	switch {
-	case !doc.Has(adminUserRow.Path) || !doc.Known(passwordLoginRow.Path):
-		return ""
-	case doc.Bool(passwordLoginRow.Path):
-		return when(!has(sshKeyRow.Path)(doc), "cannot be used while disable_password_authentication is true, so an SSH key is required")
-	default:
-		return when(!has(adminPasswordRow.Path)(doc), "is required, except on Linux with disable_password_authentication = true")
-	}
+func withoutKey(doc document.Object) string {
+	return when(doc.Bool(passwordLoginRow.Path) && !has(sshKeyRow.Path)(doc), "cannot be used while disable_password_authentication is true, so an SSH key is required")
+}
+
+// withoutPassword judges only a new set, as Azure does not say whether one that exists has a password.
+func withoutPassword(doc document.Object) string {
+	needed := !doc.Has("id") && doc.Has(adminUserRow.Path) && !has(passwordLoginRow.Path)(doc)
+	return when(needed && !has(adminPasswordRow.Path)(doc), "is required, except on Linux with disable_password_authentication = true")
 }
 
 var bannedPasswords = []string{"abc@123", "P@$$w0rd", "P@ssw0rd", "P@ssword123", "Pa$$word", "pass@word1", "Password!", "Password1", "Password22", "iloveyou!"}

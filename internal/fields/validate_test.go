@@ -12,15 +12,19 @@ import (
 	"github.com/azscale/azscale/internal/fields/fieldstest"
 )
 
+// mistakes are what planning a new set finds.
+func mistakes(sample fieldstest.Sample) []fields.Problem {
+	resource, config := sample.Resource, sample.Config()
+	if problems := resource.Validate(config); len(problems) > 0 {
+		return problems
+	}
+	return resource.CheckModel(nil, resource.Document(resource.Plan(config, cty.NullVal(config.Type()))))
+}
+
 // requireProblem requires that planning a new set finds one mistake, and blames the right argument.
 func requireProblem(t *testing.T, sample fieldstest.Sample, argument, rule string) {
 	t.Helper()
-	resource, config := sample.Resource, sample.Config()
-	problems := resource.Validate(config)
-	if len(problems) == 0 {
-		problems = resource.CheckModel(nil, resource.Document(resource.Plan(config, cty.NullVal(config.Type()))))
-	}
-	if len(problems) != 1 || problems[0].Argument != argument || !strings.Contains(problems[0].Rule, rule) {
+	if problems := mistakes(sample); len(problems) != 1 || problems[0].Argument != argument || !strings.Contains(problems[0].Rule, rule) {
 		t.Errorf("got %+v, want that %s ... %s", problems, argument, rule)
 	}
 }
@@ -127,7 +131,7 @@ func TestMistakesNameTheirArgument(t *testing.T) {
 func TestProblemsDoNotQuoteSecrets(t *testing.T) {
 	const secret = "hunter2"
 	for _, argument := range []string{"admin_password", "custom_data", "extension.protected_settings"} {
-		problems := fields.LinuxScaleSet.Validate(linux("full").With(argument, secret).Config())
+		problems := mistakes(linux("full").With(argument, secret))
 		if len(problems) != 1 || strings.Contains(problems[0].Rule, secret) {
 			t.Errorf("%s: %+v", argument, problems)
 		}
@@ -139,6 +143,13 @@ func TestWhatAzureAlreadyHoldsIsNotRefused(t *testing.T) {
 	live.Set(fields.UpgradeModePath, "Rolling")
 	equal(t, "problems at creation", len(fields.LinuxScaleSet.CheckModel(nil, live)), 1)
 	equal(t, "problems in an update", len(fields.LinuxScaleSet.CheckModel(live, live)), 0)
+}
+
+func TestExistingSetNeedsNeitherPasswordNorPrefixConfigured(t *testing.T) {
+	for sample, argument := range map[*fieldstest.Sample]string{new(classic("windows")): "os_profile.admin_password", new(windows("plain")): "computer_name_prefix"} {
+		s := create(t, *sample)
+		equal(t, argument+" problems", len(s.resource.CheckModel(s.get(), s.apply(sample.With(argument, nil)))), 0)
+	}
 }
 
 func TestMismatch(t *testing.T) {
