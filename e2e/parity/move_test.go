@@ -128,6 +128,10 @@ func TestChangeAndGoBackToAzurerm(t *testing.T) {
 	// Terraform checks plans and results against the configuration, which the edits tried in this process escape.
 	for i, sample := range samples {
 		samples[i] = fieldstest.AllChangedInPlace(sample)
+		if notice := sample.Get("termination_notification"); notice != nil {
+			// Azure forgets the timeout of a notice that is off, which azurerm shows as a change for ever.
+			samples[i] = samples[i].With("termination_notification", notice)
+		}
 	}
 	configure(t, p, "azscale", samples)
 	for address, action := range p.Apply(manyAtOnce).Changes {
