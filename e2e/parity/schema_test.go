@@ -29,7 +29,7 @@ func TestSchemasCoverAzurerms(t *testing.T) {
 		}
 		return decoded.Block
 	}
-	for _, resource := range fields.ScaleSets {
+	for _, resource := range append([]fields.Resource{fields.NodePool}, fields.ScaleSets...) {
 		theirs := schema("registry.terraform.io/hashicorp/azurerm", "azurerm_"+resource.Name)
 		compareBlocks(t, resource.Name, theirs, schema("terraform.local/azscale/azscale", "azscale_"+resource.Name))
 	}
