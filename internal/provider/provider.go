@@ -10,6 +10,7 @@ import (
 	framework "github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/fields"
@@ -35,6 +36,14 @@ func Resources() []lifecycle.Resource {
 	}
 }
 
+// DataSources lists every data source.
+func DataSources() []lifecycle.DataSource {
+	return []lifecycle.DataSource{
+		resources.Lookup{Resource: fields.ScaleSetLookup},
+		resources.Lookup{Resource: fields.OrchestratedLookup},
+	}
+}
+
 // StartedByTerraform reports whether this process was started as a plugin.
 func StartedByTerraform() bool { return os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" }
 
@@ -42,6 +51,11 @@ func StartedByTerraform() bool { return os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "
 func Serve(ctx context.Context) error {
 	newProvider := func() framework.Provider { return New(azure.Options{Getenv: os.Getenv}) }
 	return providerserver.Serve(ctx, newProvider, providerserver.ServeOpts{Address: release.ProviderSource})
+}
+
+// Server returns the provider as the plugin protocol sees it. The options must have a Getenv.
+func Server(options azure.Options) tfprotov6.ProviderServer {
+	return providerserver.NewProtocol6(New(options))()
 }
 
 // New returns the provider. The options must have a Getenv.
@@ -82,10 +96,11 @@ func (plugin) Resources(context.Context) []func() resource.Resource {
 }
 
 func (plugin) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{
-		bridge.DataSource(resources.Lookup{Resource: fields.ScaleSetLookup}),
-		bridge.DataSource(resources.Lookup{Resource: fields.OrchestratedLookup}),
+	var constructors []func() datasource.DataSource
+	for _, behaviour := range DataSources() {
+		constructors = append(constructors, bridge.DataSource(behaviour))
 	}
+	return constructors
 }
 
 func (plugin) Functions(context.Context) []func() function.Function {

@@ -1,0 +1,45 @@
+resource "azscale_windows_virtual_machine_scale_set" "app" {
+  name                = "app"
+  resource_group_name = var.resource_group_name
+  location            = "westeurope"
+  sku                 = "Standard_D2s_v5"
+  instances           = 4
+  admin_username      = "ops"
+  admin_password      = var.admin_password
+
+  source_image_reference {
+    publisher = "MicrosoftWindowsServer"
+    offer     = "WindowsServer"
+    sku       = "2022-datacenter"
+    version   = var.image_version
+  }
+
+  os_disk {
+    caching              = "ReadWrite"
+    storage_account_type = "Premium_LRS"
+  }
+
+  network_interface {
+    name    = "main"
+    primary = true
+
+    ip_configuration {
+      name      = "main"
+      primary   = true
+      subnet_id = var.subnet_id
+    }
+  }
+
+  # Rollouts wait for this to report each instance healthy.
+  extension {
+    name                 = "health"
+    publisher            = "Microsoft.ManagedServices"
+    type                 = "ApplicationHealthWindows"
+    type_handler_version = "1.0"
+    settings             = jsonencode({ protocol = "http", port = 80, requestPath = "/health" })
+  }
+
+  rollout {
+    healthy_deadline = "20m"
+  }
+}
