@@ -7,19 +7,30 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Describe words a row for the reference: what it is, its default, and what changing it does.
+// Describe words a row for the reference: what it is and takes, its default, and what changing it does.
 func (f Field) Describe(block Effect) string {
 	sentences := []string{f.Description}
-	if f.Mode == Required && f.IsBlock() {
-		sentences = append(sentences, "Required.")
+	if f.Format.Takes != "" && f.Mode != ReadOnly {
+		sentences = append(sentences, f.Format.Takes)
 	}
 	if f.Default != cty.NilVal && f.Default.Type().IsPrimitiveType() && f.Mode == Optional {
 		sentences = append(sentences, fmt.Sprintf("Defaults to `%s`.", asText(f.Default)))
+	} else if f.Kind == Bool && f.Mode == Optional && !f.Local {
+		sentences = append(sentences, "Defaults to `false`.")
 	}
 	if !f.Local && f.Mode != ReadOnly && !f.IsBlock() {
-		sentences = append(sentences, f.Within(block).sentence())
+		sentences = append(sentences, f.DescribeChange(block))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// DescribeChange says what changing the row does. The description of a row with ReplaceIf names the exception.
+func (f Field) DescribeChange(block Effect) string {
+	sentence := f.Within(block).sentence()
+	if f.ReplaceIf != nil {
+		return strings.Replace(sentence, "A change", "Any other change", 1)
+	}
+	return sentence
 }
 
 func (e Effect) sentence() string {

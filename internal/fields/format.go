@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -28,6 +29,8 @@ type Format struct {
 	Normal func(text string) string
 	// Equal compares values that have no normal spelling.
 	Equal func(a, b string) bool
+	// Takes is a sentence for the reference that lists the values or gives their range.
+	Takes string
 }
 
 func (f Format) normal(text string) string {
@@ -133,13 +136,28 @@ func oneOf(choices ...string) Format {
 			}
 			return text
 		},
+		Takes: "Takes " + either(choices) + ".",
 	}
 }
 
+// either words choices as "`a`, `b` or `c`".
+func either(choices []string) string {
+	last := len(choices) - 1
+	if last == 0 {
+		return "only `" + choices[0] + "`"
+	}
+	return "`" + strings.Join(choices[:last], "`, `") + "` or `" + choices[last] + "`"
+}
+
 func between(least, most float64) Format {
-	return Format{Check: func(text string) error {
+	span := strconv.FormatFloat(least, 'f', -1, 64) + " to " + strconv.FormatFloat(most, 'f', -1, 64)
+	takes := "From " + span + "."
+	if most == math.MaxInt32 {
+		takes = fmt.Sprintf("At least %v.", least)
+	}
+	return Format{Takes: takes, Check: func(text string) error {
 		if number, err := strconv.ParseFloat(text, 64); err != nil || number < least || number > most {
-			return fmt.Errorf("must be from %s to %s", strconv.FormatFloat(least, 'f', -1, 64), strconv.FormatFloat(most, 'f', -1, 64))
+			return errors.New("must be from " + span)
 		}
 		return nil
 	}}
@@ -186,6 +204,7 @@ func base64Of(maxBytes int) Format {
 // isoDuration takes ISO 8601 durations in a range. "PT90M" and "PT1H30M" are the same.
 func isoDuration(least, most time.Duration) Format {
 	return Format{
+		Takes: fmt.Sprintf("An ISO 8601 duration from `%s` to `%s`.", duration.Format(least), duration.Format(most)),
 		Check: func(text string) error {
 			parsed, err := duration.Parse(text)
 			if err != nil || parsed.ToTimeDuration() < least || parsed.ToTimeDuration() > most {

@@ -89,8 +89,8 @@ var (
 			winRMRow.named("winrm").under(windowsPath).with(func(f *Field) { f.Kind = List }),
 			unattendRow.named("additional_unattend_config").under(windowsPath).with(func(f *Field) {
 				f.Key, f.Fields = "setting_name", Table{
-					{Name: "pass", Mode: Required, Path: "passName", Format: oneOf(unattendPass), Description: "Always `oobeSystem`."},
-					{Name: "component", Mode: Required, Path: "componentName", Format: oneOf(unattendComponent), Description: "Always `" + unattendComponent + "`."},
+					{Name: "pass", Mode: Required, Path: "passName", Format: oneOf(unattendPass), Description: "The pass of Windows Setup."},
+					{Name: "component", Mode: Required, Path: "componentName", Format: oneOf(unattendComponent), Description: "The component that it configures."},
 					unattendRow.row("setting").named("setting_name"),
 					unattendRow.row("content").with(func(f *Field) { f.Forgotten = true }),
 				}
@@ -125,17 +125,17 @@ var (
 		Description: "Each instance's OS disk: managed with `managed_disk_type`, or unmanaged with `name` and either `vhd_containers` or `image`.",
 		Fields: Table{
 			{Name: "name", Path: "name", Effect: Replace, Description: "The start of an unmanaged disk's name."},
-			{Name: "create_option", Mode: Required, Path: "createOption", Format: oneOf("FromImage"), Effect: Replace, Description: "Always `FromImage`."},
+			{Name: "create_option", Mode: Required, Path: "createOption", Format: oneOf("FromImage"), Effect: Replace, Description: "Where the disk comes from."},
 			{Name: "os_type", Mode: Sticky, Path: "osType", Format: oneOf("Linux", "Windows"), Effect: Replace, Description: "The operating system, which `image` needs."},
 			osDiskRow.row("caching").as(Sticky),
 			osDiskRow.row("storage_account_type").named("managed_disk_type").as(Sticky),
 			{
 				Name: "vhd_containers", Kind: StringSet, Path: "vhdContainers", Format: httpsURL.orAnyCase(), Effect: Upgrade, ReplaceIf: comesOrGoes,
-				Description: "The blob containers over which new unmanaged disks are spread.",
+				Description: "The blob containers over which new unmanaged disks are spread. Setting or unsetting it replaces the set.",
 			},
 			{
 				Name: "image", Path: "image", Convert: wrapped("uri"), Format: httpsURL, Effect: NewImage, ReplaceIf: comesOrGoes,
-				Description: "The blob of your own image, beside which the unmanaged disks are put.",
+				Description: "The blob of your own image, beside which the unmanaged disks are put. Setting or unsetting it replaces the set.",
 			},
 		},
 	}

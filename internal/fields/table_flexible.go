@@ -44,7 +44,7 @@ var (
 		Description: "How many of a Spot set's instances are regular ones. It applies as the set grows and shrinks.",
 		Fields: Table{
 			{Name: "base_regular_count", Kind: Int, Default: cty.Zero, Path: "baseRegularPriorityCount", Format: between(0, 1000), Description: "How many are regular before any is Spot."},
-			{Name: "regular_percentage_above_base", Kind: Int, Default: cty.Zero, Path: "regularPriorityPercentageAboveBase", Format: between(0, 100), Description: "The share of the others that are regular."},
+			{Name: "regular_percentage_above_base", Kind: Int, Default: cty.Zero, Path: "regularPriorityPercentageAboveBase", Format: between(0, 100), Description: "The percentage of the others that are regular."},
 		},
 	}
 	networkVersionRow = Field{
@@ -54,7 +54,7 @@ var (
 	addressTierRow = Field{
 		Name: "sku_name", Mode: Sticky, Path: "sku", Convert: nameAndTier, Effect: Replace,
 		Format:      oneOf("Basic_Regional", "Basic_Global", "Standard_Regional", "Standard_Global", "StandardV2_Regional"),
-		Description: "The addresses' SKU and tier, such as `Standard_Regional`.",
+		Description: "The addresses' SKU and tier.",
 	}
 	flexibleProfileRow = Field{
 		Name: "os_profile", Kind: Single, Path: osPath, Check: checkOneSystem, Effect: Reimage,

@@ -34,25 +34,39 @@ var lookupRows = Table{
 	{Name: "stale_instances", Kind: Int, Mode: ReadOnly, Path: "staleInstances", Description: "How many instances are behind the set's model."},
 	{
 		Name: "instances", Kind: List, Mode: ReadOnly, Path: InstancesPath,
-		Description: "The instances, in the order of their IDs. Beside azurerm's attributes each has `health` " +
-			"(`healthy`, `unhealthy`, `unreported`, `busy`, `failed` or `stopped`), `health_detail`, `stale`, " +
-			"`differences` (what can be seen to differ from the model) and `protected`.",
+		Description: "The instances, in the order of their IDs.",
 		Fields: Table{
-			{Name: "name", Path: "name"}, {Name: "instance_id", Path: "instanceId"}, {Name: "zone", Path: "zone"},
-			{Name: "computer_name", Path: "computerName"}, {Name: "virtual_machine_id", Path: "vmId"}, {Name: "power_state", Path: "powerState"},
-			{Name: "private_ip_address", Path: "privateAddress"}, {Name: "private_ip_addresses", Kind: StringList, Path: "privateAddresses"},
-			{Name: "public_ip_address", Path: "publicAddress"}, {Name: "public_ip_addresses", Kind: StringList, Path: "publicAddresses"},
-			{Name: "latest_model_applied", Kind: Bool, Path: "latestModelApplied"}, {Name: "stale", Kind: Bool, Path: "stale"},
-			{Name: "differences", Kind: StringList, Path: "differences"}, {Name: "protected", Kind: Bool, Path: "protected"},
-			{Name: "health", Path: "health"}, {Name: "health_detail", Path: "healthDetail"},
+			{Name: "name", Path: "name", Description: "The instance's name in Azure."},
+			{Name: "instance_id", Path: "instanceId", Description: "Its ID within the set."},
+			{Name: "zone", Path: "zone", Description: "Its availability zone, or empty."},
+			{Name: "computer_name", Path: "computerName", Description: "Its host name."},
+			{Name: "virtual_machine_id", Path: "vmId", Description: "The GUID that Azure gave it."},
+			{Name: "power_state", Path: "powerState", Description: "Its power state, such as `running` or `deallocated`."},
+			{Name: "private_ip_address", Path: "privateAddress", Description: "The first of `private_ip_addresses`."},
+			{Name: "private_ip_addresses", Kind: StringList, Path: "privateAddresses", Description: "Its private addresses."},
+			{Name: "public_ip_address", Path: "publicAddress", Description: "The first of `public_ip_addresses`, or empty."},
+			{Name: "public_ip_addresses", Kind: StringList, Path: "publicAddresses", Description: "Its public addresses."},
+			{Name: "latest_model_applied", Kind: Bool, Path: "latestModelApplied", Description: "The opposite of `stale`."},
+			{Name: "stale", Kind: Bool, Path: "stale", Description: "Whether it is behind the set's model."},
+			{Name: "differences", Kind: StringList, Path: "differences", Description: "What can be seen to differ from the model."},
+			{Name: "protected", Kind: Bool, Path: "protected", Description: "Whether instance protection keeps rollouts away from it."},
+			{Name: "health", Path: "health", Description: "`healthy`, `unhealthy`, `unreported`, `busy`, `failed` or `stopped`."},
+			{Name: "health_detail", Path: "healthDetail", Description: "The reason for `health`, where there is one."},
 		},
 	},
 	timeoutsRow.without("create", "update", "delete"),
 }
 
+// exportedDescriptions stand in for those that speak of managing the set.
+var exportedDescriptions = map[string]string{
+	"identity":          "The set's managed identities.",
+	"network_interface": "The network interfaces that the model gives each instance.",
+}
+
 // exported turns a resource's row into a data source's attribute, in which every collection is a list.
 func exported(f Field) Field {
 	f.Mode, f.AsSet, f.Fields = ReadOnly, false, eachRow(f.Fields, func(row *Field) { *row = exported(*row) })
+	f.Description = cmp.Or(exportedDescriptions[f.Name], f.Description)
 	switch f.Kind {
 	case StringSet:
 		f.Kind = StringList

@@ -93,7 +93,7 @@ var poolSysctlRow = Field{
 func poolSysctl(parameter, path string, least, most int) Field {
 	return Field{
 		Name: strings.NewReplacer(".", "_", "-", "_").Replace(parameter), Kind: Int, Path: path, Format: between(float64(least), float64(most)),
-		Description: fmt.Sprintf("`%s`, from %d to %d.", parameter, least, most),
+		Description: fmt.Sprintf("`%s`.", parameter),
 	}
 }
 

@@ -118,9 +118,9 @@ var (
 		Usual:       is(UpgradeModePath, "Rolling"),
 		Description: "The batches of Azure's own rolling upgrades.",
 		Fields: Table{
-			{Name: "max_batch_instance_percent", Kind: Int, Mode: Required, Default: cty.NumberIntVal(20), Path: "maxBatchInstancePercent", Format: between(5, 100), Description: "The largest batch."},
-			{Name: "max_unhealthy_instance_percent", Kind: Int, Mode: Required, Default: cty.NumberIntVal(20), Path: "maxUnhealthyInstancePercent", Format: between(5, 100), Description: "The share of all instances that may be unhealthy before Azure stops."},
-			{Name: "max_unhealthy_upgraded_instance_percent", Kind: Int, Mode: Required, Default: cty.NumberIntVal(20), Path: "maxUnhealthyUpgradedInstancePercent", Format: between(0, 100), Description: "The share of upgraded instances that may be unhealthy before Azure stops."},
+			{Name: "max_batch_instance_percent", Kind: Int, Mode: Required, Default: cty.NumberIntVal(20), Path: "maxBatchInstancePercent", Format: between(5, 100), Description: "The largest batch, as a percentage of the instances."},
+			{Name: "max_unhealthy_instance_percent", Kind: Int, Mode: Required, Default: cty.NumberIntVal(20), Path: "maxUnhealthyInstancePercent", Format: between(5, 100), Description: "The percentage of all instances that may be unhealthy before Azure stops."},
+			{Name: "max_unhealthy_upgraded_instance_percent", Kind: Int, Mode: Required, Default: cty.NumberIntVal(20), Path: "maxUnhealthyUpgradedInstancePercent", Format: between(0, 100), Description: "The percentage of upgraded instances that may be unhealthy before Azure stops."},
 			{Name: "pause_time_between_batches", Mode: Required, Default: cty.StringVal("PT0S"), Path: "pauseTimeBetweenBatches", Format: isoDuration(0, 7*24*time.Hour), Description: "The pause after each batch."},
 			{Name: "cross_zone_upgrades_enabled", Kind: Bool, Path: "enableCrossZoneUpgrade", Quiet: true, Description: "Lets a batch span zones."},
 			{Name: "prioritize_unhealthy_instances_enabled", Kind: Bool, Path: "prioritizeUnhealthyInstances", Description: "Upgrades unhealthy instances first."},

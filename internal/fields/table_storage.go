@@ -40,7 +40,7 @@ var (
 				Name: "diff_disk_settings", Kind: Single, Path: "diffDiskSettings", Whole: true, Effect: Replace,
 				Description: "Makes the disk ephemeral.",
 				Fields: Table{
-					{Name: "option", Mode: Required, Path: "option", Format: oneOf("Local"), Description: "Always `Local`."},
+					{Name: "option", Mode: Required, Path: "option", Format: oneOf("Local"), Description: "Keeps the disk on the host."},
 					{Name: "placement", Default: cty.StringVal("CacheDisk"), Path: "placement", Format: oneOf("CacheDisk", "ResourceDisk", "NvmeDisk"), Description: "Which of the host's disks holds it."},
 				},
 			},

@@ -38,7 +38,7 @@ func rows(table fields.Table, blockEffect fields.Effect) (map[string]schema.Attr
 				description: fmt.Sprintf("`%s`, kept out of plans and state. It is sent when `%s` changes.", f.Name, f.VersionName()),
 			}.attribute(f.Kind)
 			attributes[f.VersionName()] = usage{
-				optional: true, description: fmt.Sprintf("Change this number to send `%s` again.", f.WriteOnlyName()),
+				optional: true, description: fmt.Sprintf("Change this number to send `%s` again. %s", f.WriteOnlyName(), f.DescribeChange(blockEffect)),
 			}.attribute(fields.Int)
 		}
 	}
