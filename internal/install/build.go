@@ -48,13 +48,7 @@ func PathIn(mirror string) string {
 		runtime.GOOS+"_"+runtime.GOARCH, providerFileName())
 }
 
-func providerFileName() string {
-	name := "terraform-provider-azscale_v" + release.Version
-	if runtime.GOOS == "windows" {
-		return name + ".exe"
-	}
-	return name
-}
+func providerFileName() string { return release.BinaryName(release.Version, runtime.GOOS) }
 
 // Differs reports whether mirror holds another build of the same version.
 func (b Build) Differs(mirror string) bool {
