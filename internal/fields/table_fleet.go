@@ -60,6 +60,7 @@ var (
 		},
 		{Name: "resource_group_name", Local: true, Format: groupRow.Format, Description: "Selects the scale sets in this resource group."},
 		{Name: "match_tags", Kind: StringMap, Local: true, Description: "Narrows the selection to the sets that have all of these tags."},
+		{Name: "triggers", Kind: StringMap, Local: true, Description: "Values whose change makes the plan an update. Name here the pools or sets that the same apply may create."},
 		{Name: "scale_set_ids", Kind: StringSet, Mode: ReadOnly, Local: true, Description: "The selected sets that have the extension."},
 	}
 
