@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
+	"golang.org/x/mod/semver"
 )
 
 // Outcome is what a command printed.
@@ -142,4 +143,12 @@ func (p *Project) Destroy() Outcome {
 func (p *Project) Output(name string) string {
 	p.t.Helper()
 	return p.Run("output", "-raw", name).Stdout
+}
+
+// AtLeast reports whether the tool has that version or a later one.
+func (p *Project) AtLeast(version string) bool {
+	p.t.Helper()
+	var running tfjson.VersionOutput
+	p.check(json.Unmarshal([]byte(p.Exec(p.tool, "version", "-json").Stdout), &running))
+	return semver.Compare("v"+running.Version, "v"+version) >= 0
 }

@@ -186,6 +186,10 @@ func (i Instance) MayLack(extension document.Object) bool {
 	return i.Stale && (i.Lacks(extension) || i.ownCopy(extension.Text("name")) == nil)
 }
 
+// ownCopy is nil unless Azure shows the extension's properties as the instance holds them.
 func (i Instance) ownCopy(name string) document.Object {
-	return Named(i.Doc.Objects("resources"), name).Object("properties")
+	if own := Named(i.Doc.Objects("resources"), name).Object("properties"); own.Has("type") {
+		return own
+	}
+	return nil
 }

@@ -101,18 +101,12 @@ func (s *Set) Follow(ctx context.Context, model Model, earlier Upgrade) error {
 	return nil
 }
 
-// cancelRollingUpgrade stops one that would keep the set from being deleted.
-func (s *Set) cancelRollingUpgrade(ctx context.Context) error {
-	upgrade, err := s.LatestUpgrade(ctx)
-	if err != nil || !upgrade.Running() {
-		return err
+// cancelRollingUpgrade stops one that would keep the set from being deleted. It reports no error, since
+// the delete says what is in the way, if anything still is.
+func (s *Set) cancelRollingUpgrade(ctx context.Context) {
+	if upgrade, err := s.LatestUpgrade(ctx); err == nil && upgrade.Running() {
+		_ = s.send(ctx, http.MethodPost, s.request("cancelling", "/rollingUpgrades/cancel"))
 	}
-	err = s.send(ctx, http.MethodPost, s.request("cancelling", "/rollingUpgrades/cancel"))
-	if azure.IsRefused(err) {
-		// It has ended by itself meanwhile. If not, the delete says what is in the way.
-		return nil
-	}
-	return err
 }
 
 // AwaitServing waits, for at most limit, until every running instance serves. It returns those that do not.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/azscale/azscale/internal/azure"
@@ -82,11 +83,20 @@ func (s *Set) machines(ctx context.Context, model Model) ([]document.Object, tim
 		if err != nil {
 			return nil, at, fmt.Errorf("listing the instances of %s: %w", s.ID, err)
 		}
-		if !fields.IsFlexible(model.Doc) || doc.Is("properties.virtualMachineScaleSet.id", s.ID.String()) {
+		if !fields.IsFlexible(model.Doc) || s.holds(doc) {
 			docs = append(docs, doc)
 		}
 	}
 	return docs, at, nil
+}
+
+// holds guards against a list that ignored its filter. Azure names a set's machines after it.
+func (s *Set) holds(machine document.Object) bool {
+	const owner = "properties.virtualMachineScaleSet.id"
+	if machine.Has(owner) {
+		return machine.Is(owner, s.ID.String())
+	}
+	return strings.HasPrefix(strings.ToLower(machine.Text("name")), strings.ToLower(s.ID.Name)+"_")
 }
 
 // withView fetches the instance view that a list left out. It returns nil if the machine has gone.

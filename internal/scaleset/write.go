@@ -148,10 +148,8 @@ func (s *Set) Create(ctx context.Context, doc document.Object, revision Revision
 
 // Delete removes the set, if it is there, and waits until it has gone.
 func (s *Set) Delete(ctx context.Context) error {
-	err := s.cancelRollingUpgrade(ctx)
-	if err == nil {
-		err = s.send(ctx, http.MethodDelete, s.request("deleting scale set", ""))
-	}
+	s.cancelRollingUpgrade(ctx)
+	err := s.send(ctx, http.MethodDelete, s.request("deleting scale set", ""))
 	if azure.IsNotFound(err) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package resources_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -29,6 +30,8 @@ type world struct {
 	switches switches.Settings
 	// before and after, if set, see each request. An error drops it.
 	before, after func(sandbox.Exchange) error
+	// transport, if set, stands between clients and the sandbox.
+	transport http.RoundTripper
 }
 
 // inEachWorld runs a test with the sandbox's switches at their defaults, and with all of them turned over.
@@ -59,7 +62,7 @@ func inWorld(t *testing.T, settings switches.Settings, test func(*world)) {
 func (w *world) connect() *azure.Client {
 	client, err := azure.Connect(w.t.Context(), azure.Settings{
 		MetadataHost: "127.0.0.1", SubscriptionID: w.SubscriptionID, TenantID: w.TenantID, ClientID: w.ClientID, ClientSecret: w.ClientSecret,
-	}, azure.Options{Transport: w.Sandbox, Getenv: func(string) string { return "" }})
+	}, azure.Options{Transport: cmp.Or[http.RoundTripper](w.transport, w.Sandbox), Getenv: func(string) string { return "" }})
 	if err != nil {
 		w.t.Fatal(err)
 	}

@@ -1,0 +1,47 @@
+package scaleset
+
+import (
+	"fmt"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/azscale/azscale/internal/rollout"
+)
+
+func TestRevisionTag(t *testing.T) {
+	for tag, revision := range map[string]Revision{
+		"v1 id=abc needs=none": {ID: "abc"},
+		"v1 id=abc needs=upgrade+reimage at=2026-03-01T10:15:00Z secrets=0f extension-secrets rollback held surge=10-12 down=3,7": {
+			ID: "abc", Needs: rollout.Upgrade | rollout.Reimage, Time: time.Date(2026, 3, 1, 10, 15, 0, 0, time.UTC), Secrets: "0f",
+			ExtensionSecrets: true, Rollback: true, Held: true, Span: rollout.Span{Start: 10, Peak: 12}, Down: []string{"3", "7"},
+		},
+	} {
+		if got := revision.String(); got != tag {
+			t.Errorf("wrote %q, want %q", got, tag)
+		}
+		if got, err := ParseRevision(tag + " later=word"); err != nil || !reflect.DeepEqual(got, revision) {
+			t.Errorf("read %q as %+v, %v", tag, got, err)
+		}
+	}
+}
+
+func TestDamagedTagIsNoRevision(t *testing.T) {
+	for _, tag := range []string{"", "hello", "v2 id=a needs=none", "v1 needs=none", "v1 id=a", "v1 id=a needs=all", "v1 id=a needs=none at=noon"} {
+		if revision, err := ParseRevision(tag); err == nil || revision.Exists() {
+			t.Errorf("read %q as %+v, %v", tag, revision, err)
+		}
+	}
+}
+
+func TestTagFitsHoweverManyInstancesAreDown(t *testing.T) {
+	revision := NewRevision(Model{Time: time.Now()}, rollout.Reimage)
+	for id := range 1000 {
+		revision.Down = append(revision.Down, fmt.Sprint(id))
+	}
+	tag := revision.String()
+	read, err := ParseRevision(tag)
+	if len(tag) > maxTagValue || err != nil || len(read.Down) < 50 || !reflect.DeepEqual(read.Down, revision.Down[:len(read.Down)]) {
+		t.Errorf("a tag of %d characters names %v, %v", len(tag), read.Down, err)
+	}
+}
