@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -43,6 +44,11 @@ func (vm *Instance) startApplication() {
 	var delay time.Duration
 	for _, slow := range vm.set.faults(fault.SlowBoot) {
 		delay += slow.Duration()
+	}
+	for _, uneven := range vm.set.faults(fault.UnevenBoot) {
+		// Multiples of the golden ratio spread neighbouring instances evenly over the span.
+		_, share := math.Modf(float64(vm.number+1) * math.Phi)
+		delay += time.Duration(share * float64(uneven.Duration()))
 	}
 	if app.starting, app.started = delay > 0, delay == 0; app.starting {
 		later(delay, func() { app.starting, app.started = false, true })

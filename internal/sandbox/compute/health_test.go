@@ -20,6 +20,7 @@ func TestHealthAfterABoot(t *testing.T) {
 		{"crashing-image=2.0.0", "", "unhealthy healthy unhealthy"},
 		{"broken-custom-data=typo", "", "unhealthy unhealthy unhealthy"},
 		{"slow-boot=30s", "", "unhealthy unhealthy healthy"},
+		{"uneven-boot=80s", "", "unhealthy unhealthy healthy"},
 		{"unhealthy-instance=0,for=100s", "", "unhealthy unhealthy healthy"},
 	} {
 		f := newFleet(t, 1, nil, strings.Fields(test.setting)...)

@@ -12,6 +12,7 @@ const (
 	VanishingInstance  Kind = "vanishing-instance"
 	SpotEviction       Kind = "spot-eviction"
 	SlowBoot           Kind = "slow-boot"
+	UnevenBoot         Kind = "uneven-boot"
 	FailingExtension   Kind = "failing-extension"
 	AllocationFailure  Kind = "allocation-failure"
 	Autoscaler         Kind = "autoscaler"
@@ -62,6 +63,7 @@ func Kinds() []Description {
 		{VanishingInstance, Instance, "the instance is deleted just before the next action that names it", ""},
 		{SpotEviction, Instance, "the Spot instance is evicted after 30 seconds' notice", ""},
 		{SlowBoot, Span, "applications take this much longer to serve after a boot", ""},
+		{UnevenBoot, Span, "each instance's application takes up to this much longer to serve after a boot", ""},
 		{FailingExtension, Text, "an extension fails when TEXT is its name or type, or occurs in its settings", ""},
 		{AllocationFailure, Text, "there is no hardware for new or resized instances of the size TEXT", ""},
 		{Autoscaler, Count, "an autoscaler takes each set, and each autoscaled pool within its bounds, to COUNT instances, once", ""},
