@@ -104,7 +104,7 @@ func (h handOver) joinPages(ctx context.Context, first answer) (answer, *Error) 
 	if peek.NextLink == "" {
 		return first, nil
 	}
-	items, failure := h.client.readPages(ctx, first)
+	items, _, failure := h.client.readPages(ctx, first)
 	if failure != nil {
 		return first, failure
 	}

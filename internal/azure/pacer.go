@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,10 +14,23 @@ import (
 
 // ReadyIn is how long pacing would hold such a request now. It takes nothing from any bucket.
 func (c *Client) ReadyIn(method, path string) time.Duration {
+	return c.pacer.readyIn(costOfEscaped(method, path))
+}
+
+// Affords reports whether that many such requests could go at once, or as many as the buckets can hold.
+func (c *Client) Affords(method, path string, count int) bool {
+	c.pacer.mu.Lock()
+	defer c.pacer.mu.Unlock()
+	buckets := c.pacer.bucketsOf(costOfEscaped(method, path))
+	short := func(b *bucket) bool { return b.tokens < min(float64(count), b.limit.size) }
+	return longestWait(buckets) <= 0 && !slices.ContainsFunc(buckets, short)
+}
+
+func costOfEscaped(method, path string) cost {
 	if unescaped, err := url.PathUnescape(path); err == nil {
 		path = unescaped
 	}
-	return c.pacer.readyIn(costOf(method, path))
+	return costOf(method, path)
 }
 
 // pacer mirrors Azure's token buckets, so that a request waits here instead of being throttled

@@ -57,22 +57,31 @@ func (c *Client) Get(ctx context.Context, r Request) (Response, error) {
 
 // List reads every page of a collection.
 func (c *Client) List(ctx context.Context, r Request) ([]json.RawMessage, error) {
-	items, _, err := c.ListDated(ctx, r)
-	return items, err
+	listing, err := c.ListDated(ctx, r)
+	return listing.Items, err
 }
 
-// ListDated is List, with Azure's clock at the first page. That is zero if Azure did not say.
-func (c *Client) ListDated(ctx context.Context, r Request) ([]json.RawMessage, time.Time, error) {
+// Listing is a whole collection.
+type Listing struct {
+	Items []json.RawMessage
+	// Date is Azure's clock at the first page, zero if it did not say.
+	Date time.Time
+	// Pages is the number of requests that it took.
+	Pages int
+}
+
+// ListDated is List, with when and how the collection was read.
+func (c *Client) ListDated(ctx context.Context, r Request) (Listing, error) {
 	r.Method = http.MethodGet
 	first, err := c.do(ctx, r)
 	if err != nil {
-		return nil, time.Time{}, err
+		return Listing{}, err
 	}
-	items, failure := c.readPages(ctx, first)
+	items, pages, failure := c.readPages(ctx, first)
 	if failure != nil {
-		return nil, time.Time{}, r.failed(failure)
+		return Listing{}, r.failed(failure)
 	}
-	return items, first.date(), nil
+	return Listing{Items: items, Date: first.date(), Pages: pages}, nil
 }
 
 // Begin sends a PUT, PATCH, POST or DELETE, and returns once Azure has accepted it.
@@ -125,27 +134,25 @@ type page struct {
 
 // readPages gathers the items of a and of the pages after it. Only a missing link ends the list:
 // an empty page can have one.
-func (c *Client) readPages(ctx context.Context, a answer) ([]json.RawMessage, *Error) {
-	var items []json.RawMessage
+func (c *Client) readPages(ctx context.Context, a answer) (items []json.RawMessage, pages int, failure *Error) {
 	seen := map[string]bool{}
 	for {
 		var p page
 		if json.Unmarshal(a.body, &p) != nil {
-			return nil, a.unreadable("a list")
+			return nil, 0, a.unreadable("a list")
 		}
 		items = append(items, p.Value...)
 		if p.NextLink == "" {
-			return items, nil
+			return items, len(seen) + 1, nil
 		}
 		next, err := a.url.Parse(strings.ReplaceAll(p.NextLink, " ", "%20"))
 		if err != nil || seen[p.NextLink] {
-			return nil, a.unreadable("a list whose links lead to its end")
+			return nil, 0, a.unreadable("a list whose links lead to its end")
 		}
 		seen[p.NextLink] = true
-		var failure *Error
 		if a, failure = c.send(ctx, call{method: http.MethodGet, url: next}); failure != nil {
 			failure.stage = paging
-			return nil, failure
+			return nil, 0, failure
 		}
 	}
 }

@@ -57,8 +57,8 @@ type member struct {
 	seenStale bool
 	// busySince and servingSince are zero unless it is so.
 	busySince, servingSince time.Time
-	// lastBusy is Azure's time at the latest look that found it Busy.
-	lastBusy time.Time
+	// seenAt is Azure's time at the latest look that showed it, and lastBusy at the latest that found it Busy.
+	seenAt, lastBusy time.Time
 
 	// ours was given a slot by this run. The others that are Proving got the change some other way.
 	ours bool
@@ -75,7 +75,7 @@ type member struct {
 	// touched says that Azure accepted any action, and reimages counts the reimages that it accepted.
 	touched  bool
 	reimages int
-	// actedAt is Azure's time at the first look after the latest action began.
+	// actedAt is Azure's time by which the latest action has taken it down.
 	actedAt time.Time
 	// upgradedDisk is the time on its OS disk between its upgrade and its reimage.
 	upgradedDisk time.Time
@@ -83,6 +83,8 @@ type member struct {
 	// trials counts how often it has begun Proving, so is zero until it has the change.
 	trials                 int
 	healthySince, deadline time.Time
+	// timedAt is the latest look of this trial.
+	timedAt time.Time
 	// seenUnhealthy shows that the health report has been renewed since the action.
 	seenUnhealthy bool
 	cause         string
@@ -111,7 +113,7 @@ func (m *member) see(instance Instance, now, azureTime time.Time) {
 	m.busySince = since(m.busySince, instance.Condition == Busy, now)
 	m.servingSince = since(m.servingSince, instance.Condition.Serving(), now)
 	m.seenStale = m.seenStale || instance.Stale
-	m.Instance, m.missing = instance, false
+	m.Instance, m.missing, m.seenAt = instance, false, azureTime
 }
 
 // since keeps the time at which something last became true.
@@ -132,16 +134,35 @@ func (m *member) begin(phase Phase) {
 
 func (m *member) prove(deadline time.Time) {
 	m.phase, m.deadline, m.exposed = Proving, deadline, true
-	m.healthySince, m.cause = time.Time{}, ""
+	m.healthySince, m.timedAt, m.cause = time.Time{}, time.Time{}, ""
 	m.trials++
 }
 
 // timeHealth passes a member that has been healthy for long enough.
 func (m *member) timeHealth(now time.Time, policy Policy) {
-	m.healthySince = since(m.healthySince, m.Condition == Healthy, now)
+	m.healthySince = since(m.healthySince, m.Condition == Healthy, m.reportedAt(now))
+	m.timedAt = now
 	if m.Condition == Healthy && now.Sub(m.healthySince) >= policy.MinHealthyTime {
 		m.phase = Done
 	}
+}
+
+// reportedAt is the time of the health report by the driver's clock, if it came since the trial's
+// previous look, and otherwise now. Counting from there makes up for looks that are far apart.
+func (m *member) reportedAt(now time.Time) time.Time {
+	// Azure's clock is read to the second.
+	reported := now.Add(time.Second - m.seenAt.Sub(m.HealthTime))
+	if m.timedAt.IsZero() || m.seenAt.IsZero() || m.HealthTime.IsZero() || !reported.After(m.timedAt) || reported.After(now) {
+		return now
+	}
+	return reported
+}
+
+func (m *member) passesAt(policy Policy) time.Time {
+	if !isProving(m) || m.healthySince.IsZero() {
+		return time.Time{}
+	}
+	return m.healthySince.Add(policy.MinHealthyTime)
 }
 
 // outOfChances says why a member has failed its trial, or is empty if it has not.

@@ -8,11 +8,11 @@ import (
 // maxAttempts bounds how often one action is tried on one instance.
 const maxAttempts = 3
 
+// takeDownTime is how long after the look that led to an action an instance may still report its health.
+const takeDownTime = 10 * time.Second
+
 // followOperation moves an instance on once its operation has ended and a look shows the result.
-func (r *Rollout) followOperation(m *member, azureTime time.Time, proved bool) {
-	if m.operation != due && m.actedAt.IsZero() {
-		m.actedAt = azureTime
-	}
+func (r *Rollout) followOperation(m *member, proved bool) {
 	if m.operation != ended {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // FailureKind says which rule stopped a rollout.
@@ -103,6 +104,9 @@ type Progress struct {
 	Left Reason
 	// Cause explains the phases StillDown and Broken.
 	Cause string
+	// PassesAt is when, by the driver's clock, a look will find it Done if it stays healthy. It is zero
+	// unless it is Proving and healthy.
+	PassesAt time.Time
 	// Touched is true when this run acted on the instance. A request that Azure refused does not count.
 	Touched bool
 	// Exposed is true when the instance may have the new model, so that a rollback must return it.
@@ -125,7 +129,7 @@ func (r *Rollout) Report() Report {
 	report := Report{Instances: make([]Progress, 0, len(r.members))}
 	for _, m := range r.members {
 		report.Instances = append(report.Instances, Progress{
-			Instance: m.Instance, Phase: m.phase, Left: m.task.Left, Cause: m.cause,
+			Instance: m.Instance, Phase: m.phase, Left: m.task.Left, Cause: m.cause, PassesAt: m.passesAt(r.policy),
 			Touched: m.touched || m.inFlight(), Exposed: m.exposed || m.inFlight(), Repeated: r.repeated(m),
 		})
 	}

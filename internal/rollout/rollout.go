@@ -91,7 +91,7 @@ func (r *Rollout) Observe(fleet Fleet, now time.Time) {
 	proved := r.some(isDone)
 	for _, m := range r.members {
 		if m.acting() && !m.missing {
-			r.followOperation(m, fleet.Time, proved)
+			r.followOperation(m, proved)
 		}
 	}
 	r.assignTasks()
@@ -108,7 +108,7 @@ func (r *Rollout) Started(step Step) {
 			m.before = m.Instance
 			m.begin(Upgrading)
 		}
-		m.operation, m.actedAt = running, time.Time{}
+		m.operation, m.actedAt = running, m.seenAt.Add(takeDownTime)
 		m.attempts++
 	}
 }

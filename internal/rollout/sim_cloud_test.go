@@ -183,6 +183,9 @@ func (c *cloud) describe(m *machine) rollout.Instance {
 		instance.Condition = rollout.Unreported
 	default:
 		instance.Condition = rollout.Healthy
+		if c.quirks["health-times-mark-changes"] {
+			instance.HealthTime = written.Add(c.healthySince(m))
+		}
 	}
 	if c.quirks["no-disk-times"] {
 		instance.DiskTime = time.Time{}
@@ -194,6 +197,13 @@ func (c *cloud) describe(m *machine) rollout.Instance {
 		instance.HealthTime = written.Add(longAgo)
 	}
 	return instance
+}
+
+func (c *cloud) healthySince(m *machine) time.Duration {
+	if c.effect == "flaps" && c.hasChange(m) {
+		return c.now - (c.now-m.upAt)%flapTime
+	}
+	return m.upAt
 }
 
 // start takes a request. One that is refused has ended at once.
@@ -274,7 +284,7 @@ func (c *cloud) finish(op *operation) {
 	op.ended = true
 	for _, m := range op.machines {
 		m.operations--
-		if m.leaving || m.is["extra"] {
+		if op.step.Action == rollout.Delete || m.is["extra"] {
 			c.remove(m)
 			continue
 		}

@@ -66,7 +66,7 @@ func (sim *simulation) tick() {
 		sim.drive()
 	}
 	if !sim.report.Finished {
-		sim.advance(lookInterval)
+		sim.advance(sim.lookInterval)
 	}
 }
 

@@ -17,7 +17,7 @@ var (
 	traits  = []string{"sick", "ailing", "failed", "stuck", "slow", "unreported", "protected", "pinned", "stopped"}
 	quirks  = []string{
 		"no-disk-times", "disk-times-stand-still", "upgrades-move-disk-times", "secret-is-unflagged",
-		"health-lingers", "health-times-stand-still", "automatic-repairs", "no-creation-times", "overprovisions",
+		"health-lingers", "health-times-stand-still", "health-times-mark-changes", "automatic-repairs", "no-creation-times", "overprovisions",
 	}
 	verbs = []string{"kill", "vanish", "sicken", "heal", "stop", "protect", "miss", "scale-out", "refuse", "preempt", "throttle"}
 )
@@ -30,10 +30,10 @@ type event struct {
 }
 
 type scenario struct {
-	instances, zones, quota int
-	operationTime, bootTime time.Duration
-	policy                  rollout.Policy
-	needs                   rollout.Need
+	instances, zones, quota               int
+	operationTime, bootTime, lookInterval time.Duration
+	policy                                rollout.Policy
+	needs                                 rollout.Need
 	// effect is what a bad change does to an instance, and is empty for a good one.
 	effect string
 	traits map[string][]string
@@ -43,7 +43,7 @@ type scenario struct {
 
 func parseScenario(text string) (*scenario, error) {
 	s := &scenario{
-		operationTime: time.Minute, bootTime: time.Minute, policy: rollout.DefaultPolicy(),
+		operationTime: time.Minute, bootTime: time.Minute, lookInterval: lookInterval, policy: rollout.DefaultPolicy(),
 		traits: map[string][]string{}, quirks: map[string]bool{},
 	}
 	for line := range strings.Lines(text) {
@@ -71,6 +71,8 @@ func (s *scenario) parseLine(keyword string, args []string) (err error) {
 		s.zones, err = strconv.Atoi(args[0])
 	case "operation":
 		s.operationTime, err = time.ParseDuration(args[0])
+	case "look":
+		s.lookInterval, err = time.ParseDuration(args[0])
 	case "boot":
 		s.bootTime, err = time.ParseDuration(args[0])
 	case "change":

@@ -220,7 +220,8 @@ func (s *Surge) Report() Report {
 			phase = Retiring
 		}
 		report.Instances = append(report.Instances, Progress{
-			Instance: m.Instance, Phase: phase, Left: m.task.Left, Cause: m.cause, Touched: m.touched, Exposed: m.exposed,
+			Instance: m.Instance, Phase: phase, Left: m.task.Left, Cause: m.cause, PassesAt: m.passesAt(s.policy),
+			Touched: m.touched, Exposed: m.exposed,
 		})
 	}
 	if s.failure != nil {

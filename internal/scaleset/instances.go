@@ -36,15 +36,17 @@ type Look struct {
 	Unflagged bool
 	// Capacity is the model's. Leaving counts the instances that are being deleted, which are not listed.
 	Capacity, Leaving int
+
+	pages int
 }
 
 // Look lists the instances and compares them with the model.
 func (s *Set) Look(ctx context.Context, model Model) (Look, error) {
-	docs, at, err := s.machines(ctx, model)
+	docs, listing, err := s.machines(ctx, model)
 	if err != nil {
 		return Look{}, err
 	}
-	look, wanted := Look{Time: at, Capacity: model.Capacity()}, wantedBy(model.Doc)
+	look, wanted := Look{Time: listing.Date, pages: listing.Pages, Capacity: model.Capacity()}, wantedBy(model.Doc)
 	for _, doc := range docs {
 		if !doc.Has(viewPath) {
 			if doc, err = s.withView(ctx, doc); err != nil {
@@ -65,7 +67,7 @@ func (s *Set) Look(ctx context.Context, model Model) (Look, error) {
 }
 
 // machines lists the instances' documents. It sends no $select, which makes Azure call every instance stale.
-func (s *Set) machines(ctx context.Context, model Model) ([]document.Object, time.Time, error) {
+func (s *Set) machines(ctx context.Context, model Model) ([]document.Object, azure.Listing, error) {
 	request := s.request("listing the instances of", "/virtualMachines")
 	request.Query = url.Values{"$expand": {"instanceView"}}
 	if fields.IsFlexible(model.Doc) {
@@ -73,21 +75,21 @@ func (s *Set) machines(ctx context.Context, model Model) ([]document.Object, tim
 		request.Path = s.groupPath() + "/providers/Microsoft.Compute/virtualMachines"
 		request.Query.Set("$filter", fmt.Sprintf("'virtualMachineScaleSet/id' eq '%s'", s.ID))
 	}
-	items, at, err := s.client.ListDated(ctx, request)
+	listing, err := s.client.ListDated(ctx, request)
 	if err != nil {
-		return nil, at, err
+		return nil, listing, err
 	}
 	var docs []document.Object
-	for _, item := range items {
+	for _, item := range listing.Items {
 		doc, err := document.Parse(item)
 		if err != nil {
-			return nil, at, fmt.Errorf("listing the instances of %s: %w", s.ID, err)
+			return nil, listing, fmt.Errorf("listing the instances of %s: %w", s.ID, err)
 		}
 		if !fields.IsFlexible(model.Doc) || s.holds(doc) {
 			docs = append(docs, doc)
 		}
 	}
-	return docs, at, nil
+	return docs, listing, nil
 }
 
 // holds guards against a list that ignored its filter. Azure names a set's machines after it.

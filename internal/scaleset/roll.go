@@ -62,6 +62,8 @@ type run struct {
 
 	running  []started
 	lookedAt time.Time
+	// pages is how many requests the latest look took.
+	pages int
 	// mustLook is set when something has happened that the latest look cannot show.
 	mustLook bool
 }
@@ -80,6 +82,7 @@ func (r *run) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.pages = look.pages
 	r.engine.Observe(look.Fleet(r.needs), r.lookedAt)
 	defer r.publish()
 	for _, step := range r.engine.Next() {
@@ -116,15 +119,28 @@ func (r *run) publish() {
 	}
 }
 
+// lookIsDue spends Azure's bucket where it counts. It allows a set of a thousand about five looks for each
+// wave, so the less a look can change, the more must be left over after it.
 func (r *run) lookIsDue() bool {
-	if r.client.ReadyIn(http.MethodGet, r.ID.Path()+"/virtualMachines") > 0 {
+	now := r.client.Clock().Now()
+	affords := func(looks int) bool {
+		return r.client.Affords(http.MethodGet, r.ID.Path()+"/virtualMachines", looks*r.pages)
+	}
+	some := func(matches func(rollout.Progress) bool) bool {
+		return slices.ContainsFunc(r.report.Instances, matches)
+	}
+	switch waited := now.Sub(r.lookedAt); {
+	case r.mustLook:
+		return affords(1)
+	case waited < closeLook:
 		return false
+	case some(func(p rollout.Progress) bool { return p.PassesAt.After(r.lookedAt) && !p.PassesAt.After(now) }):
+		return affords(1)
+	case len(r.running) == 0 || some(func(p rollout.Progress) bool { return p.Phase == rollout.Proving }):
+		return affords(2)
+	default:
+		return waited >= idleLook && affords(5)
 	}
-	interval := idleLook
-	if len(r.running) == 0 || slices.ContainsFunc(r.report.Instances, func(p rollout.Progress) bool { return p.Phase == rollout.Proving }) {
-		interval = closeLook
-	}
-	return r.mustLook || r.client.Clock().Now().Sub(r.lookedAt) >= interval
 }
 
 // collect tells the engine of the operations that have ended.

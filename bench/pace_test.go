@@ -1,0 +1,115 @@
+package bench_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/sandbox"
+	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
+	"github.com/azscale/azscale/internal/scaleset/resources"
+)
+
+// These tests take a new image through the real resource, client and engine, with Azure's request buckets on.
+// Their time is the sandbox's, and is simulated, so the figures are the same on any machine.
+// go test ./bench -run Pace -v prints them.
+
+// wave is the least that one instance can take: the operation, the boot and min_healthy_time.
+const wave = (68 + 60 + 30) * time.Second
+
+func TestPaceIsCloseToTheLimit(t *testing.T) {
+	for _, c := range []struct {
+		instances int
+		zones     []string
+		// waves counts the canary, and each budget-full of each zone.
+		waves int
+	}{
+		{100, nil, 1 + 5},
+		{1000, []string{"1", "2", "3"}, 1 + 3*2},
+	} {
+		t.Run(fmt.Sprint(c.instances), func(t *testing.T) {
+			took, set := rollImage(t, "slow-boot=60s", arguments{"instances": c.instances, "zones": c.zones})
+			limit := time.Duration(c.waves) * wave
+			t.Logf("%s, %.3f times the limit of %s, in %d requests", took, float64(took)/float64(limit), limit, set.Requests)
+			if took < limit || took > limit*115/100 {
+				t.Error("want from 1 to 1.15 times the limit")
+			}
+			if set.Throttles > 0 || set.MostUnavailable > c.instances/5 {
+				t.Errorf("%d requests were throttled, and %d instances were down at once", set.Throttles, set.MostUnavailable)
+			}
+		})
+	}
+}
+
+// Azure waits for the slowest of each batch, where azscale refills a slot as soon as it is free.
+func TestPaceMatchesRollingMode(t *testing.T) {
+	const boots = "uneven-boot=2m"
+	ours, _ := rollImage(t, boots, arguments{"instances": 100, "rollout": []arguments{{"canary": 0}}})
+	azures, _ := rollImage(t, boots, arguments{"instances": 100, "upgrade_mode": "Rolling", "rolling_upgrade_policy": []arguments{{
+		"max_batch_instance_percent": 20, "pause_time_between_batches": "PT30S",
+		"max_unhealthy_instance_percent": 20, "max_unhealthy_upgraded_instance_percent": 20,
+	}}})
+	t.Logf("azscale %s, Rolling mode %s", ours, azures)
+	if ours > azures {
+		t.Error("want azscale to be no slower")
+	}
+}
+
+// arguments are a resource's or a block's, in Terraform's JSON syntax.
+type arguments map[string]any
+
+func pacedSet(t *testing.T, version string, more arguments) string {
+	const network = sandboxtest.Group + "/providers/Microsoft.Network"
+	set := arguments{
+		"name": "web", "resource_group_name": "test", "location": "westeurope", "sku": "Standard_F2",
+		"overprovision": false, "single_placement_group": false, "health_probe_id": network + "/loadBalancers/lb/probes/http",
+		"admin_username": "ops", "admin_password": "Not-a-real-1", "disable_password_authentication": false,
+		"source_image_reference": []arguments{{"publisher": "example", "offer": "linux", "sku": "server", "version": version}},
+		"os_disk":                []arguments{{"caching": "ReadWrite", "storage_account_type": "Standard_LRS"}},
+		"network_interface": []arguments{{"name": "nic", "primary": true, "ip_configuration": []arguments{{
+			"name": "ip", "primary": true, "subnet_id": network + "/virtualNetworks/net/subnets/main",
+			"load_balancer_backend_address_pool_ids": []string{network + "/loadBalancers/lb/backendAddressPools/all"},
+		}}}},
+	}
+	maps.Copy(set, more)
+	text, err := json.Marshal(set)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// rollImage times the apply that changes the image of a set.
+func rollImage(t *testing.T, boots string, more arguments) (took time.Duration, set record.ScaleSet) {
+	synctest.Test(t, func(t *testing.T) {
+		box := sandboxtest.New(t, sandbox.Options{Speed: 1})
+		client, err := azure.Connect(t.Context(), azure.Settings{
+			MetadataHost: "127.0.0.1", SubscriptionID: box.SubscriptionID, TenantID: box.TenantID, ClientID: box.ClientID, ClientSecret: box.ClientSecret,
+		}, azure.Options{Transport: box.Sandbox, Getenv: func(string) string { return "" }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		resource := lifecycle.Local{Resource: resources.ScaleSet{Resource: fields.LinuxScaleSet}, Azure: client}
+		if err := resource.Apply(t.Context(), pacedSet(t, "1.0.0", more)); err != nil {
+			t.Fatal(err)
+		}
+		box.Fault(boots)
+		box.Reset()
+
+		start := time.Now()
+		if err := resource.Apply(t.Context(), pacedSet(t, "2.0.0", more)); err != nil {
+			t.Fatal(err)
+		}
+		if took, set = time.Since(start), box.ScaleSet("web"); set.Outdated > 0 || set.Serving < set.Capacity {
+			t.Fatalf("%d instances lack the image, and %d of %d serve", set.Outdated, set.Serving, set.Capacity)
+		}
+	})
+	return took, set
+}
