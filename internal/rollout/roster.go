@@ -46,7 +46,9 @@ func (r *Rollout) assignTasks() {
 	// An autoscaler that keeps adding instances must not keep a finished rollout open.
 	closing := proved && !r.some(func(m *member) bool { return m.onOurTrial() || (isWaiting(m) && !m.latecomer) })
 	for _, m := range r.members {
-		if m.phase != Waiting && m.phase != Aside && (m.ours || m.Condition != Stopped) {
+		// One that seemed to have the change may since have stopped, or turned out to run the old image.
+		reopened := !m.ours && (m.Condition == Stopped || m.Cost.Has(Reimage))
+		if m.phase != Waiting && m.phase != Aside && !reopened {
 			continue
 		}
 		concerned := r.change.Needs != 0 && !r.change.exempt[m.ID]

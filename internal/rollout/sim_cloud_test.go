@@ -128,7 +128,11 @@ func (c *cloud) count(matches func(*machine) bool) int {
 }
 
 func (c *cloud) hasChange(m *machine) bool {
-	return m.hasModel && (m.hasData || !c.needs.Has(rollout.Reimage))
+	return m.hasModel && (m.hasData || (!c.needs.Has(rollout.Reimage) && !c.imageAwaitsReimage()))
+}
+
+func (c *cloud) imageAwaitsReimage() bool {
+	return c.needs.Has(rollout.NewImage) && c.quirks["upgrades-keep-the-image"]
 }
 
 func (c *cloud) serving(m *machine) bool {
@@ -167,6 +171,8 @@ func (c *cloud) describe(m *machine) rollout.Instance {
 	}
 	if !m.hasModel {
 		instance.Cost = c.needs & (rollout.Restart | rollout.NewImage)
+	} else if c.imageAwaitsReimage() && !m.hasData && m.operations == 0 {
+		instance.Cost = rollout.Reimage
 	}
 	switch {
 	case m.is["stopped"]:
@@ -260,11 +266,11 @@ func (c *cloud) refusal(op *operation) string {
 }
 
 func (c *cloud) interrupts(action rollout.Action, m *machine) bool {
-	return action == rollout.ReimageOSDisk || (!m.hasModel && c.needs.Has(rollout.Restart|rollout.NewImage))
+	return c.wipes(action, m) || (!m.hasModel && c.needs.Has(rollout.Restart))
 }
 
 func (c *cloud) wipes(action rollout.Action, m *machine) bool {
-	return action == rollout.ReimageOSDisk || (!m.hasModel && c.needs.Has(rollout.NewImage))
+	return action == rollout.ReimageOSDisk || (!m.hasModel && c.needs.Has(rollout.NewImage) && !c.imageAwaitsReimage())
 }
 
 func (c *cloud) advance(by time.Duration) {

@@ -17,7 +17,8 @@ var (
 	traits  = []string{"sick", "ailing", "failed", "stuck", "slow", "unreported", "protected", "pinned", "stopped"}
 	quirks  = []string{
 		"no-disk-times", "disk-times-stand-still", "upgrades-move-disk-times", "secret-is-unflagged",
-		"health-lingers", "health-times-stand-still", "health-times-mark-changes", "automatic-repairs", "no-creation-times", "overprovisions",
+		"health-lingers", "health-times-stand-still", "health-times-mark-changes", "automatic-repairs", "no-creation-times",
+"upgrades-keep-the-image", "overprovisions",
 	}
 	verbs = []string{"kill", "vanish", "sicken", "heal", "stop", "protect", "miss", "scale-out", "refuse", "preempt", "throttle"}
 )
