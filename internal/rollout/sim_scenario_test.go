@@ -18,7 +18,7 @@ var (
 	quirks  = []string{
 		"no-disk-times", "disk-times-stand-still", "upgrades-move-disk-times", "secret-is-unflagged",
 		"health-lingers", "health-times-stand-still", "health-times-mark-changes", "automatic-repairs", "no-creation-times",
-"upgrades-keep-the-image", "overprovisions",
+		"upgrades-keep-the-image", "overprovisions",
 	}
 	verbs = []string{"kill", "vanish", "sicken", "heal", "stop", "protect", "miss", "scale-out", "refuse", "preempt", "throttle"}
 )

@@ -9,6 +9,7 @@ import (
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/scaleset/resources"
 )
 
 func surging(by string) func(*managed) {
@@ -64,6 +65,25 @@ func TestSurgeReplacesEveryInstanceOnce(t *testing.T) {
 					zones[instance.Zone]++
 				}
 				equal(w, "instances by zone", [3]int{zones["1"], zones["2"], zones["3"]}, [3]int{2, 2, 2})
+				m.plans(lifecycle.NoChange)
+			})
+		})
+	}
+}
+
+func TestEveryKindSurgesAndResumes(t *testing.T) {
+	for name, k := range kinds {
+		t.Run(name, func(t *testing.T) {
+			inEachWorld(t, func(w *world) {
+				m := w.manage(resources.ScaleSet{Resource: k.resource}, k.config)
+				surging("2")(m)
+				m.apply()
+				w.Reset()
+				k.customData(m, "dHdv")
+				m.killApply(atWrite(4))
+				m.apply()
+				w.delivered()
+				w.keptCapacity(3)
 				m.plans(lifecycle.NoChange)
 			})
 		})
