@@ -94,7 +94,7 @@ func tryEdit(t *testing.T, edit fieldstest.Edit) {
 	m, resource := manage(t, edit.Before), edit.Before.Resource
 	changes := resource.Diff(m.State.Value, resource.Plan(edit.After.Config(), m.State.Value))
 	if len(changes) == 0 {
-		t.Skip("the added value is the one that Azure had chosen")
+		t.Fatal("the plan has no change")
 	}
 	declared := slices.MaxFunc(changes, func(a, b fields.Change) int { return int(a.Effect - b.Effect) })
 	if declared.Effect == fields.Deallocate {

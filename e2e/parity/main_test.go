@@ -4,6 +4,7 @@ package parity
 
 import (
 	"encoding/json"
+	"net/http"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -99,7 +100,7 @@ func requireNoWrite(t *testing.T, p *harness.Project) {
 	t.Helper()
 	var writes []string
 	for _, request := range p.Azure.Record().Log {
-		if request.Method != "GET" {
+		if request.Method != http.MethodGet {
 			writes = append(writes, request.Method+" "+request.Path)
 		}
 	}

@@ -270,3 +270,24 @@ func TestFlexibleSetWithoutSizeHasNoModel(t *testing.T) {
 	equal(t, "has a model", s.stored.Has(profile) || s.stored.Has("sku"), false)
 	equal(t, "replaced", names(s.changes(flexible("plain").With("name", "orchestrated-empty")).With(fields.Replace)[:1]), "sku_name")
 }
+
+// Terraform plans again during the apply, and requires every value that was known to be the same.
+func TestPlanHoldsWhateverAnUnknownKeyTurnsOutToBe(t *testing.T) {
+	sample := linux("full").With("gallery_application.tag", nil)
+	// azurerm stores an argument that is left out as "".
+	s := create(t, sample.With("gallery_application.tag", ""))
+	tag := func(config cty.Value) cty.Value {
+		return s.resource.Plan(config, s.state).GetAttr("gallery_application").Index(cty.Zero).GetAttr("tag")
+	}
+	planned := tag(forget(sample.Config(), []string{"gallery_application", "version_id"}))
+	id := sample.Get("gallery_application.version_id").(string)
+	for _, outcome := range []string{id, id + "1"} {
+		equal(t, "tag", tag(sample.With("gallery_application.version_id", outcome).Config()).GoString(), planned.GoString())
+	}
+}
+
+func TestNewBlockTakesNoSettingFromTheOneItReplaces(t *testing.T) {
+	after := classic("full").With("storage_profile_data_disk", object{"lun": 2, "create_option": "Empty", "disk_size_gb": 8})
+	disk := create(t, classic("full")).apply(after).Objects(fields.DataDisksPath)[0]
+	equal(t, "disk", string(encode(t, disk)), `{"createOption":"Empty","diskSizeGB":8,"lun":2,"managedDisk":{"storageAccountType":"Standard_LRS"}}`)
+}

@@ -15,6 +15,9 @@ type planner struct {
 	// moved is true inside a block that has changed its position. Terraform lets a configured
 	// value give way only to the prior one in the same position.
 	moved bool
+	// standIn is true inside a block that has no prior twin, and borrows spellings from the one in its position.
+	// A key that is not known yet may turn out to be that one's, and the plan must hold either way.
+	standIn bool
 }
 
 func (p planner) object(t Table, config, prior cty.Value) cty.Value {
@@ -44,7 +47,12 @@ func (p planner) blocks(f Field, config, prior cty.Value) cty.Value {
 	var planned []cty.Value
 	for position, block := range elements(config) {
 		was, twin := f.twin(block, before)
-		inner := planner{root: p.root, moved: p.moved || (f.Kind == List && was != position)}
+		inner := p
+		if was < 0 && f.Kind == List && position < len(before) {
+			twin, inner.standIn = before[position], true
+		} else if f.Kind == List && was != position {
+			inner.moved = true
+		}
 		planned = append(planned, inner.object(f.Fields, block, twin))
 	}
 	return f.collect(planned)
@@ -66,6 +74,9 @@ func (p planner) spellings(f Field, config, prior cty.Value, planned map[string]
 }
 
 func (p planner) argument(f Field, given, prior cty.Value) cty.Value {
+	if p.standIn && f.Mode == Sticky {
+		prior = absent
+	}
 	exists, before := present(prior), f.in(prior)
 	if !given.IsNull() {
 		if !p.moved && !before.IsNull() && (f.same(given, before) || (f.Mode == Sticky && f.isUnset(given))) {
