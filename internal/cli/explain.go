@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/term"
 
 	"github.com/azscale/azscale/internal/explain"
 	"github.com/azscale/azscale/internal/explain/finding"
@@ -21,7 +23,7 @@ import (
 const exitFinding exitStatus = 2
 
 var (
-	explainFormats = map[string]func(io.Writer, finding.Report) error{"text": render.Text, "json": render.JSON, "markdown": render.Markdown}
+	explainFormats = map[string]func(io.Writer, finding.Report) error{"text": renderForTerminal, "json": render.JSON, "markdown": render.Markdown}
 	failOnLevels   = []string{string(finding.LevelReplace), string(finding.LevelDisruption), string(finding.LevelStale)}
 )
 
@@ -111,4 +113,13 @@ func readPlan(cmd *cobra.Command, options explainOptions) (planned *plan.Plan, e
 		return nil, fmt.Errorf("cannot read the plan %s: %w", name, err)
 	}
 	return planned, nil
+}
+
+func renderForTerminal(w io.Writer, report finding.Report) error {
+	columns := 0
+	if file, ok := w.(*os.File); ok {
+		// A pipe or a file has no width, and its lines stay whole.
+		columns, _, _ = term.GetSize(int(file.Fd()))
+	}
+	return render.Text(w, report, columns)
 }

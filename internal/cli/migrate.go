@@ -88,9 +88,9 @@ func runMigrate(options migrateOptions, stdout, stderr io.Writer) error {
 	case len(migration.Changes) == 0:
 		fmt.Fprintln(stderr, "Nothing to migrate.")
 	case options.write:
-		fmt.Fprintf(stderr, "Moved %s to azscale, and changed %s. %s", blocks, files, afterMigrating)
+		fmt.Fprintf(stderr, "Changed %s, and moved %s to azscale. %s", files, blocks, afterMigrating)
 	default:
-		fmt.Fprintf(stderr, "This would move %s to azscale, and change %s. Run it with --write to do so.\n", blocks, files)
+		fmt.Fprintf(stderr, "This would change %s, and move %s to azscale. Run it with --write to do so.\n", files, blocks)
 	}
 	return nil
 }

@@ -41,7 +41,11 @@ func Explain(config *tfconfig.Config, planned *plan.Plan) finding.Report {
 	report.Headlines = append(report.Headlines, causeHeadlines(report.Causes)...)
 	if others > 0 {
 		report.Level = finding.Worst(report.Level, finding.LevelReplace)
-		report.Headlines = append(report.Headlines, fmt.Sprintf("The plan replaces %s of other kinds than scale sets, extensions and pools.", finding.Count(others, "resource")))
+		noun := "resource"
+		if len(headlines) > 0 {
+			noun = "other resource"
+		}
+		report.Headlines = append(report.Headlines, fmt.Sprintf("The plan replaces %s.", finding.Count(others, noun)))
 	}
 
 	report.Hazards = unsprung(cause.Hazards(world, impact.HoldsMachines), report.Causes)
@@ -91,6 +95,9 @@ func notes(world *scope.World) []string {
 	var lines, missing, strangers []string
 	if world.Plan.Errored {
 		lines = append(lines, "Planning ended in an error, so this plan is incomplete and cannot be applied.")
+	}
+	if len(world.Config.Root.Module.Declarations) == 0 {
+		lines = append(lines, "The files in this folder declare nothing.")
 	}
 	for node := range world.Config.Nodes() {
 		if node.Module == nil {

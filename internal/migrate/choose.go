@@ -129,8 +129,8 @@ func (m *migrator) choose(module *tfconfig.Module) []*target {
 		m.targets[module][t.Address], chosen = t, append(chosen, t)
 	}
 	if len(chosen) > 0 && strings.HasPrefix(module.Dir, "../") {
-		m.note(Check, m.nodes[module][0].Call.Range, "The module in %s is outside this folder. Every other configuration that calls it needs azscale too: run migrate on a copy of each first, "+
-			"or give it a provider \"azscale\" block with the same settings as its azurerm one.", module.Dir)
+		m.note(Check, m.nodes[module][0].Call.Range, "The module in %s is outside this folder. Run migrate on every other configuration that calls it too, "+
+			"which gives azscale their provider settings.", module.Dir)
 	}
 	return chosen
 }

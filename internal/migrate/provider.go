@@ -80,11 +80,38 @@ func (m *migrator) carryProviders(targets []*target) {
 			}
 		}
 	}
+	for _, route := range m.unconfigured() {
+		for _, hop := range route {
+			m.carryHop(hop, need)
+		}
+	}
 	for _, module := range m.modules {
 		if w := wirings[module]; w != nil {
 			m.require(module, w)
 		}
 	}
+}
+
+// unconfigured returns azurerm's routes to the resources that have moved already and get no settings.
+// That is how a shared module looks once another of its callers has been migrated.
+func (m *migrator) unconfigured() [][]tfconfig.Hop {
+	var routes [][]tfconfig.Hop
+	for _, module := range m.modules[1:] {
+		for _, declaration := range module.Declarations {
+			if bareType(declaration, "azscale") == "" {
+				continue
+			}
+			for _, node := range m.nodes[module] {
+				name := declaration.ProviderName()
+				ours, theirs := node.ProviderRoute(name), node.ProviderRoute(tfconfig.ProviderName{Name: "azurerm", Alias: name.Alias})
+				blocked := slices.ContainsFunc(theirs, func(hop tfconfig.Hop) bool { return jsonOnHop(hop) != "" })
+				if ours[len(ours)-1].Block == nil && theirs[len(theirs)-1].Block != nil && !blocked {
+					routes = append(routes, theirs)
+				}
+			}
+		}
+	}
+	return routes
 }
 
 func (m *migrator) carryHop(hop tfconfig.Hop, need func(*tfconfig.Module, string) *wiring) {
@@ -196,7 +223,11 @@ func (m *migrator) require(module *tfconfig.Module, w *wiring) {
 		return
 	}
 	for _, file := range module.Files {
-		if block := file.Requirements(); block != nil {
+		block := file.Requirements()
+		if block == nil || block.Body.Attributes["azscale"] == nil {
+			continue
+		}
+		if entry := module.Text(block.Body.Attributes["azscale"].Range()); slices.ContainsFunc(w.expects, func(alias string) bool { return !strings.Contains(entry, alias) }) {
 			m.note(Check, block.TypeRange, "The entry for azscale must list these among its configuration_aliases: %s.", strings.Join(w.expects, ", "))
 		}
 	}

@@ -27,7 +27,7 @@ func (m *Migration) write(rename func(from, to string) error) error {
 	}()
 	byTarget := map[string]*staged{}
 	for _, change := range m.Changes {
-		file, err := check(change)
+		file, err := inspect(change)
 		if err != nil {
 			return fmt.Errorf("nothing was written: %s: %w", change.Name, err)
 		}
@@ -53,8 +53,8 @@ func (m *Migration) write(rename func(from, to string) error) error {
 	return nil
 }
 
-// check makes sure that a file is still as it was read, and is meant to be written.
-func check(change Change) (*staged, error) {
+// inspect makes sure that a file is still as it was read, and is meant to be written.
+func inspect(change Change) (*staged, error) {
 	target, err := filepath.EvalSymlinks(change.Path)
 	if err != nil {
 		return nil, err

@@ -75,6 +75,9 @@ func checkText(name string, source []byte) error {
 	if bytes.IndexByte(source[:min(len(source), 4)], 0) >= 0 {
 		return fmt.Errorf("%s is saved as UTF-16 or UTF-32, which Terraform and OpenTofu cannot read either: save it as UTF-8", name)
 	}
+	if bytes.IndexByte(source, '\n') < 0 && bytes.IndexByte(bytes.TrimSpace(source), '\r') >= 0 && !strings.HasSuffix(name, ".json") {
+		return fmt.Errorf("%s ends its lines with a bare carriage return, which is no line end to Terraform or OpenTofu: save it with LF or CRLF", name)
+	}
 	depth := 0
 	for _, b := range source {
 		switch b {

@@ -1,39 +1,41 @@
 package tfconfig
 
 import (
+	"io/fs"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-var (
-	valuesName    = regexp.MustCompile(`\.tfvars(\.json)?$`)
-	automaticName = regexp.MustCompile(`(^terraform|\.auto)\.tfvars(\.json)?$`)
-)
+var automaticName = regexp.MustCompile(`^(terraform|[^/]*\.auto)\.tfvars(\.json)?$`)
 
-// ValueFiles returns the variable files that both tools load unasked, the one that wins first.
-// One that cannot be read is left out: they only ever add detail.
-func (c *Config) ValueFiles() []*hclsyntax.Body {
-	entries, _ := os.ReadDir(c.Dir)
-	var plain, automatic []*hclsyntax.Body
-	for _, entry := range slices.Backward(entries) {
-		name := entry.Name()
-		if !automaticName.MatchString(name) {
-			continue
-		}
+// ValueFiles returns the variable files that both tools load unasked, the one that wins first, and the
+// others in the root module's folder or just below it. One that cannot be read is left out: they only add detail.
+func (c *Config) ValueFiles() (automatic, others []*hclsyntax.Body) {
+	var names []string
+	for _, pattern := range []string{"*.tfvars", "*.tfvars.json", "*/*.tfvars", "*/*.tfvars.json"} {
+		matches, _ := fs.Glob(os.DirFS(c.Dir), pattern)
+		names = append(names, matches...)
+	}
+	slices.Sort(names)
+	var plain []*hclsyntax.Body
+	for _, name := range slices.Backward(names) {
 		source, err := readSource(c.Path(name), name)
 		if err != nil {
 			continue
 		}
 		switch file, err := Parse(name, source); {
 		case err != nil:
-		case valuesName.ReplaceAllString(name, "") == "terraform":
+		case !automaticName.MatchString(name):
+			others = append(others, file.Body)
+		case strings.HasPrefix(name, "terraform.tfvars"):
 			plain = append(plain, file.Body)
 		default:
 			automatic = append(automatic, file.Body)
 		}
 	}
-	return append(automatic, plain...)
+	return append(automatic, plain...), others
 }

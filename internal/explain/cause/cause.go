@@ -25,7 +25,8 @@ const maxTraced = 20
 // finder holds what the traces of one plan share.
 type finder struct {
 	world      *scope.World
-	valueFiles func() []*hclsyntax.Body
+	valueFiles func() (automatic, others []*hclsyntax.Body)
+	giving     map[hclsyntax.Expression]bool
 	items      map[*hclsyntax.ObjectConsExpr]map[string]hclsyntax.Expression
 	loops      map[loopRun]map[string][]*scope.Env
 	changed    map[[2]string][]*plan.Instance
@@ -36,7 +37,7 @@ type finder struct {
 
 func newFinder(world *scope.World) *finder {
 	return &finder{
-		world: world, valueFiles: sync.OnceValue(world.Config.ValueFiles),
+		world: world, valueFiles: sync.OnceValues(world.Config.ValueFiles), giving: map[hclsyntax.Expression]bool{},
 		items: map[*hclsyntax.ObjectConsExpr]map[string]hclsyntax.Expression{}, loops: map[loopRun]map[string][]*scope.Env{},
 		changed: map[[2]string][]*plan.Instance{}, retypings: map[[2]string]*retyping{}, touched: map[*plan.Instance]map[string]bool{},
 	}
@@ -93,8 +94,8 @@ func (f *finder) classify(subject Subject) suspect {
 		f.classifyTriggered(&s)
 	case s.Actions.Replace():
 		s.differences = forcing(s.Instance)
-		if s.retyping = f.retyped(s.Instance); s.retyping != nil {
-			s.kind, s.dragged = s.retyping.kind(), idle(s.Instance)
+		if r := f.retyped(s.Instance); r != nil && r.bystander.Actions.Replace() {
+			s.retyping, s.kind, s.dragged = r, r.kind(), idle(s.Instance)
 		} else {
 			s.dragged = onlyUnknown(s.differences)
 		}
@@ -170,13 +171,15 @@ func (f *finder) explainGroup(group []suspect) []finding.Cause {
 		if i == separately {
 			members = group[i:]
 		}
-		cause := f.explain(members[max(0, slices.IndexFunc(members, func(s suspect) bool { return !s.dragged }))])
+		t := f.newTracer()
+		cause := t.explain(members[max(0, slices.IndexFunc(members, func(s suspect) bool { return !s.dragged }))])
 		same := slices.IndexFunc(causes, func(other finding.Cause) bool { return sameEnd(other, cause) })
 		if same < 0 {
 			same, causes = len(causes), append(causes, cause)
 		}
 		for _, member := range members {
-			if member.dragged {
+			// A value can be unknown on its own account, as that of uuid() is.
+			if member.dragged && (t.borrowed || member.kind != finding.ByArgument) {
 				causes[same].Dragged = append(causes[same].Dragged, member.Address)
 			} else {
 				causes[same].Changed = append(causes[same].Changed, member.Address)
@@ -191,15 +194,14 @@ func sameEnd(a, b finding.Cause) bool {
 		slices.EqualFunc(a.Origins, b.Origins, func(x, y finding.Origin) bool { return x.Place == y.Place })
 }
 
-func (f *finder) explain(s suspect) finding.Cause {
-	cause := finding.Cause{Kind: s.kind, Resource: f.resourceOf(s.Instance), Action: s.Action(), TracedFor: s.Address}
-	t := f.newTracer()
+func (t *tracer) explain(s suspect) finding.Cause {
+	cause := finding.Cause{Kind: s.kind, Resource: t.resourceOf(s.Instance), Action: s.Action(), TracedFor: s.Address}
 	var leads []lead
 	switch {
 	case s.kind == finding.ByRemoval:
 		leads = t.explainRemoval(&cause, s.Instance)
 	case s.retyping != nil:
-		f.explainRetyping(&cause, s.retyping)
+		t.explainRetyping(&cause, s.retyping)
 		leads = t.followRetyping(s)
 	case s.Actions.Replace():
 		leads = t.why(s.Instance, nil)
@@ -208,7 +210,7 @@ func (f *finder) explain(s suspect) finding.Cause {
 	}
 	t.conclude(&cause, leads)
 	if cause.Summary == "" {
-		f.summarise(&cause, s)
+		t.summarise(&cause, s)
 	}
 	return cause
 }

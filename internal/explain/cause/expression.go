@@ -29,6 +29,8 @@ type tracer struct {
 	work int
 	// secret is true once the trace has met a sensitive value.
 	secret bool
+	// borrowed is true once it has met a change that comes from another resource.
+	borrowed bool
 	// open holds what is being followed, so that a cycle ends the trace.
 	open     map[string]bool
 	unifiers []unifier

@@ -34,13 +34,13 @@ func (t *tracer) followCall(call *hclsyntax.FunctionCallExpr, p probe) []lead {
 }
 
 func fileLead(call *hclsyntax.FunctionCallExpr, p probe) lead {
-	plain, full := fmt.Sprintf("the file that %s reads", call.Name), ""
+	plain, full := "the content of the file that is read here", ""
 	name := tfconfig.Unwrap(call.Args[0])
 	if template, ok := name.(*hclsyntax.TemplateExpr); ok && len(template.Parts) > 0 {
 		name = template.Parts[len(template.Parts)-1]
 	}
 	if text, ok := tfconfig.Literal(name); ok {
-		full = fmt.Sprintf("the file %q, which %s reads", strings.TrimPrefix(text, "/"), call.Name)
+		full = fmt.Sprintf("the content of the file %q", strings.TrimPrefix(text, "/"))
 	}
 	return lead{origin: p.trail.then(call.Range(), plain, full), evidence: given}
 }

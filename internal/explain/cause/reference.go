@@ -1,7 +1,6 @@
 package cause
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -114,81 +113,6 @@ func shownPath(path plan.Path) string {
 	return path.Suffix()
 }
 
-func (t *tracer) followVariable(variable *tfconfig.Declaration, p probe) []lead {
-	module := p.env.Module
-	name := module.Qualify(variable.Address)
-	if constraint, _ := scope.Type(variable); constraint.IsCollectionType() && constraint.HasDynamicTypes() && len(p.path) > 0 {
-		t.unifiers = append(t.unifiers, unifier{variable: variable, env: p.env, path: p.path})
-	}
-	if module.Parent == nil {
-		return t.followInput(variable, p)
-	}
-	if passed := module.Passed(variable); passed != nil {
-		return t.follow(passed, p.via(name, passed.Range()).in(module.CallEnv()))
-	}
-	return t.followDefault(variable, p)
-}
-
-func (t *tracer) followDefault(variable *tfconfig.Declaration, p probe) []lead {
-	name := p.env.Module.Qualify(variable.Address)
-	at := t.narrow(variable.Argument("default"), p.path, variable.Range)
-	origin := p.trail.then(at, name+" has its default", name+shownPath(p.path)+" has its default"+valueOf(variable, p))
-	return []lead{{origin: origin, evidence: given, direct: p.direct}}
-}
-
-// followInput finds where a root variable got the value that the plan holds.
-func (t *tracer) followInput(variable *tfconfig.Declaration, p probe) []lead {
-	module := p.env.Module
-	gives := func(expr hclsyntax.Expression) bool {
-		return expr != nil && sameValue(scope.Constrain(module.Env().Value(expr), variable), module.Value(variable))
-	}
-	at, where := variable.Range, " is set for this run, by -var, -var-file or the environment"
-	if i := slices.IndexFunc(t.valueFiles(), func(body *hclsyntax.Body) bool { return gives(tfconfig.Argument(body, variable.Name)) }); i >= 0 {
-		expr := tfconfig.Argument(t.valueFiles()[i], variable.Name)
-		at, where = t.narrow(expr, p.path, expr.Range()), " is set here"
-	} else if gives(variable.Argument("default")) {
-		return t.followDefault(variable, p)
-	}
-	origin := p.trail.then(at, variable.Address+where, variable.Address+shownPath(p.path)+where+valueOf(variable, p))
-	return []lead{{origin: origin, evidence: given, direct: p.direct}}
-}
-
-// sameValue compares as a plan's JSON would, which has no types for nulls and collections.
-func sameValue(a, b cty.Value) bool {
-	return a.IsWhollyKnown() && b.IsWhollyKnown() && a.Equals(b).RawEquals(cty.True)
-}
-
-// valueOf shows a variable's value where that gives away no more than the plan does.
-func valueOf(variable *tfconfig.Declaration, p probe) string {
-	value := scope.At(p.env.Module.Value(variable), p.path)
-	if text := scope.Text(value); text == "true" || text == "false" || (p.direct && value.Type() == cty.Number && text != "") {
-		return " (" + text + ")"
-	}
-	return ""
-}
-
-// narrow finds the line of a part of a constant.
-func (f *finder) narrow(expr hclsyntax.Expression, path plan.Path, at hcl.Range) hcl.Range {
-	for _, key := range append(path.With(), anyKey) {
-		if expr == nil {
-			break
-		}
-		at = expr.Range()
-		if object, ok := expr.(*hclsyntax.ObjectConsExpr); ok {
-			expr = f.item(object, f.world.Root.Env(), key)
-			continue
-		}
-		elements := tfconfig.Elements(expr)
-		expr = nil
-		for i, element := range elements {
-			if fmt.Sprint(i) == key {
-				expr = element
-			}
-		}
-	}
-	return at
-}
-
 func (t *tracer) followModule(call *tfconfig.Declaration, p probe) []lead {
 	module, keys := p.env.Module, []cty.Value{cty.NilVal}
 	if call.Repeated() {
@@ -235,6 +159,7 @@ func (t *tracer) followResource(resource *tfconfig.Declaration, p probe) []lead 
 			leads = append(leads, t.followAttribute(instance, resource, p)...)
 		}
 	}
+	t.borrowed = t.borrowed || len(leads) > 0
 	return leads
 }
 

@@ -116,6 +116,9 @@ func (f *finder) explainRetyping(cause *finding.Cause, r *retyping) {
 	if by != nil {
 		subject = by.String()
 	}
+	if by != nil && by.call == nil {
+		subject = "T" + subject[1:]
+	}
 	effect := "the values of the others change type with it"
 	switch {
 	case r.null && before.Null():
@@ -149,7 +152,7 @@ func untypedFix(by unifier) finding.Fix {
 		summary = fmt.Sprintf("At %s, give %s the type any, which lets each element keep its own type.", place, by.variable.Address)
 		edits = []tfconfig.Edit{tfconfig.Replace(by.at(), "any")}
 	} else {
-		summary = fmt.Sprintf("At %s, take away %s(...) and keep its argument, which lets each element keep its own type. for_each takes an object as it is.", place, by.call.Name)
+		summary = fmt.Sprintf("At %s, take away %s(...) and keep its argument, which lets each element keep its own type.", place, by.call.Name)
 		edits = unwrapCall(by.call)
 	}
 	if node.Remote {

@@ -63,35 +63,32 @@ type lead struct {
 // maxOrigins keeps a list of candidates short enough to be of use.
 const maxOrigins = 8
 
-// conclude fills in a cause's steps, as far as all leads share them, and its origins.
+// conclude fills in a cause's origins, and the steps that lead to them.
 func (t *tracer) conclude(cause *finding.Cause, leads []lead) {
 	if slices.ContainsFunc(leads, func(l lead) bool { return l.evidence == proven }) {
 		leads = slices.DeleteFunc(leads, func(l lead) bool { return l.evidence != proven })
 	}
-	var shared []*step
-	seen := map[finding.Step]bool{}
-	for i, lead := range leads {
-		trail := lead.origin.before.trail()
-		if i == 0 {
-			shared = trail
+	origins, steps := map[finding.Step]bool{}, map[string]bool{}
+	for _, lead := range leads {
+		origin := lead.origin.show(t.secret)
+		if origins[origin] {
+			continue
 		}
-		common := 0
-		for common < min(len(shared), len(trail)) && shared[common].plain == trail[common].plain && shared[common].full == trail[common].full {
-			common++
+		if origins[origin] = true; len(origins) > maxOrigins {
+			cause.Origins = append(cause.Origins, finding.Origin{Step: finding.Step{Text: "further inputs, which are not listed"}})
+			break
 		}
-		shared = shared[:common]
-		if origin := lead.origin.show(t.secret); !seen[origin] && len(seen) < maxOrigins {
-			seen[origin] = true
-			cause.Origins = append(cause.Origins, finding.Origin{Step: origin, Certain: lead.evidence == proven || lead.direct})
+		cause.Origins = append(cause.Origins, finding.Origin{Step: origin, Certain: lead.evidence == proven || lead.direct})
+		for _, step := range lead.origin.before.trail() {
+			if shown := step.show(t.secret); !steps[shown.Text] {
+				steps[shown.Text], cause.Steps = true, append(cause.Steps, shown)
+			}
 		}
 	}
 	if len(cause.Origins) > 1 && leads[0].evidence != proven {
 		for i := range cause.Origins {
 			cause.Origins[i].Certain = false
 		}
-	}
-	for _, step := range shared {
-		cause.Steps = append(cause.Steps, step.show(t.secret))
 	}
 }
 

@@ -117,7 +117,9 @@ func (t *tracer) why(instance *plan.Instance, trail *step) []lead {
 		return t.followFiring(instance, t.fired(instance), trail)
 	case instance.Actions.Replace():
 		return t.followDifferences(instance, forcing(instance), trail)
-	case idle(instance) && !sensitivityChanges(instance):
+	case idle(instance) && sensitivityChanges(instance):
+		return proof(" holds the same value as before, which becomes sensitive or stops being so")
+	case idle(instance):
 		return proof(" holds the same value as before, with another type")
 	default:
 		return t.followDifferences(instance, visible(instance), trail)

@@ -71,13 +71,15 @@ const (
 	Untouched Outcome = "untouched"
 	Upgraded  Outcome = "upgraded"
 	Stale     Outcome = "stale"
+	// Unknown is an upgrade to a model that the plan does not show.
+	Unknown   Outcome = "unknown"
 	Restarted Outcome = "restarted"
 	Rotated   Outcome = "rotated"
 	DiskLost  Outcome = "disk_lost"
 	Destroyed Outcome = "destroyed"
 )
 
-var outcomes = []Outcome{Untouched, Upgraded, Stale, Restarted, Rotated, DiskLost, Destroyed}
+var outcomes = []Outcome{Untouched, Upgraded, Stale, Unknown, Restarted, Rotated, DiskLost, Destroyed}
 
 // Compare is negative when o is milder than other.
 func (o Outcome) Compare(other Outcome) int {

@@ -23,7 +23,7 @@ type rollSwitches struct{ roll, reimage, known bool }
 
 func (a *assessor) rolledByAzurerm(s *Assessment, needs rollout.Need) fate {
 	set := s.Instance
-	if f, byAzure := rolledByAzure(needs, upgradeMode(set)); byAzure {
+	if f, byAzure := rolledByAzure(needs, set); byAzure {
 		return f
 	}
 	if !strings.HasPrefix(set.Type, "azurerm_linux_") && !strings.HasPrefix(set.Type, "azurerm_windows_") {
@@ -47,7 +47,7 @@ func (a *assessor) rolledByAzurerm(s *Assessment, needs rollout.Need) fate {
 	case !switches.reimage && needs == rollout.Reimage:
 		return fate{stale: true, how: "since this change needs a reimage, and reimage_on_manual_upgrade is off"}
 	case !switches.reimage:
-		return fate{work: needs &^ rollout.Reimage, stale: needs.Has(rollout.Reimage), how: "one after another, with no health check"}
+		return fate{work: needs &^ rollout.Reimage, stale: needs.Has(rollout.Reimage), how: "one after another with no health check"}
 	}
 	if !needs.LosesDisk() {
 		s.detail("This change needs no new disk, but azurerm reimages after every upgrade unless reimage_on_manual_upgrade is off.")
@@ -105,11 +105,11 @@ func (s *Assessment) noteDroppedExtensions() {
 	for _, name := range extensionNames(&set.Before) {
 		switch {
 		case slices.Contains(kept, name) || slices.Contains(kept, "") || set.After.At("extension").Unknown():
-		case set.Sensitive(plan.Path{"extension", "0", "name"}):
-			s.detail("azurerm removes an extension that the configuration does not name.")
-			return
 		case set.Drift != nil && !slices.Contains(extensionNames(&set.Drift.Before), name):
 			s.detail("azurerm removes extension %s, which was added outside this resource and which the configuration does not name.", strconv.Quote(name))
+		case set.Sensitive(plan.Path{"extension", "0", "name"}):
+			// This name came from an earlier configuration, and the plan hides it.
+			s.detail("azurerm removes an extension that the configuration does not name.")
 		default:
 			s.detail("azurerm removes extension %s, which the configuration does not name.", strconv.Quote(name))
 		}

@@ -1,10 +1,12 @@
 package impact
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/azscale/azscale/internal/explain/finding"
 	"github.com/azscale/azscale/internal/explain/plan"
 	"github.com/azscale/azscale/internal/explain/scope"
 	"github.com/azscale/azscale/internal/fields"
@@ -16,36 +18,41 @@ const setID = "virtual_machine_scale_set_id"
 // aksSetID matches the ID of a set that AKS made for a Linux pool, and captures its group and the pool's name.
 var aksSetID = regexp.MustCompile(`/resourcegroups/([^/]+)/providers/microsoft\.compute/virtualmachinescalesets/aks-([a-z0-9]+)-\d+-vmss$`)
 
-// ownSettings are the arguments of an extension resource that never reach Azure.
-var ownSettings = []string{"id", "timeouts", "rollout", "rollout_status"}
+// selectors choose the sets of azscale_fleet_extension.
+var selectors = []string{"kubernetes_cluster_id", "resource_group_name", "match_tags"}
+
+// extensionNeeds is what the change of an extension resource needs from each instance.
+func (s *Assessment) extensionNeeds() rollout.Need {
+	resource := s.Instance
+	if resource.Actions.Update() {
+		rows, before, after := tableDiff(fields.ScaleSetExtension.Table, resource)
+		if resource.Imported {
+			before, _ = rows.Assume(before, after)
+		}
+		s.Arguments = append(tops(rows.Diff(before, after)), slices.DeleteFunc(resource.Changed(), func(name string) bool { return !slices.Contains(selectors, name) })...)
+		if len(s.Arguments) == 0 {
+			return 0
+		}
+	}
+	settings, _ := fields.ScaleSetExtension.Row("settings")
+	return settings.Effect.Need()
+}
 
 func (a *assessor) assessExtension(s *Assessment) {
-	resource := s.Instance
-	var needs rollout.Need
-	if resource.Actions.Update() {
-		s.Arguments = slices.DeleteFunc(resource.Changed(), func(name string) bool { return slices.Contains(ownSettings, name) })
-	}
-	if !resource.Actions.Update() || len(s.Arguments) > 0 {
-		row, _ := fields.LinuxScaleSet.Row("extension")
-		needs = row.Effect.Need()
-	}
+	needs := s.extensionNeeds()
 	set, machines := a.hostOf(s)
-	if set != nil && (set.Actions.Delete() || (set.Actions.Replace() && resource.Actions.Delete())) {
+	switch {
+	case set != nil && (set.Actions.Delete() || (set.Actions.Replace() && s.Instance.Actions.Delete())):
 		s.decide(fleet{}, fate{})
 		s.Summary = "It goes with its scale set."
 		return
-	}
-	if byAzscale(resource) {
-		var table fields.Table
-		if set != nil {
-			table, _ = scaleSetTable(set.Type)
-		}
-		s.decide(machines, s.rolledByAzscale(needs, machines, set, table))
+	case byAzscale(s.Instance):
+		s.decideByAzscale(needs, machines, set)
 		return
 	}
 	f := fate{stale: needs != 0, how: "since azurerm's extension resource changes the model and upgrades no instance"}
 	if set != nil {
-		if byAzure, rolled := rolledByAzure(needs, upgradeMode(set)); rolled {
+		if byAzure, rolled := rolledByAzure(needs, set); rolled {
 			f = byAzure
 		}
 	} else if machines.total == unknownCount && needs != 0 {
@@ -112,6 +119,9 @@ func (a *assessor) assessRollout(s *Assessment) {
 		s.decide(fleet{}, fate{})
 		return
 	}
-	s.decide(fleet{unknownCount, unknownCount}, fate{work: rollout.Upgrade, how: "those of them that are stale, in a gated rollout"})
-	s.detail("An upgrade applies the whole model, so it may also restart an instance or replace its OS disk. azscale status says what each is behind by.")
+	summary := "Any stale instances are upgraded, gated by health."
+	if stale, _ := s.Instance.Before.At("stale_instances").Int(); stale > 0 {
+		summary = fmt.Sprintf("It upgrades %s, gated by health.", finding.Count(stale, "stale instance"))
+	}
+	s.decideCatchUp(summary)
 }

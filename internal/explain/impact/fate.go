@@ -64,6 +64,7 @@ var verbs = map[finding.Outcome][2]string{
 	finding.DiskLost:  {"loses its OS disk", "lose their OS disks"},
 	finding.Rotated:   {"is rotated", "are rotated"},
 	finding.Restarted: {"restarts", "restart"},
+	finding.Unknown:   {"is brought up to date", "are brought up to date"},
 	finding.Stale:     {"is left stale", "are left stale"},
 	finding.Upgraded:  {"takes the change while it runs", "take the change while they run"},
 }
@@ -97,6 +98,9 @@ func (s *Assessment) decide(machines fleet, f fate) {
 	}
 	removed := machines.total - machines.kept
 	s.Outcome = f.outcome()
+	if machines.kept == 1 {
+		f.how = strings.Replace(f.how, "one after another ", "", 1)
+	}
 	var clauses []string
 	if s.Outcome != finding.Untouched {
 		clauses = append(clauses, strings.TrimSuffix(clause(machines.kept, s.family.machine(), s.Outcome)+", "+f.how, ", "))
@@ -160,12 +164,12 @@ func (s *Assessment) decideWhole(machines fleet) bool {
 	case actions.Delete():
 		s.decide(machines, fate{destroyed: true, how: "with the " + string(s.family)})
 	case actions.CreateBeforeDestroy():
-		s.decide(machines, fate{destroyed: true, how: "all at once, after a new " + string(s.family) + " is made"})
+		s.decide(machines, fate{destroyed: true, how: "after a new " + string(s.family) + " is made"})
 		if s.Instance.Before.At("name").Is(s.Instance.After.At("name")) && s.family == nodePool && clusterOf(s.Instance) == strings.ToLower(s.Instance.After.At("kubernetes_cluster_id").Text()) {
 			s.detail("The new pool has the old one's name, so create_before_destroy will fail.")
 		}
 	case actions.Replace():
-		s.decide(machines, fate{destroyed: true, how: "all at once, before the new " + string(s.family) + " exists"})
+		s.decide(machines, fate{destroyed: true, how: "before the new " + string(s.family) + " exists"})
 	default:
 		return false
 	}

@@ -1,7 +1,6 @@
 package impact
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -66,14 +65,12 @@ func (a *assessor) assessSet(s *Assessment) {
 		needs |= change.Effect.Need()
 	}
 
-	var f fate
 	if byAzscale(set) {
-		f = s.rolledByAzscale(needs, machines, set, table)
+		s.decideByAzscale(needs, machines, set)
 	} else {
-		f = a.rolledByAzurerm(s, needs)
+		s.decide(machines, a.rolledByAzurerm(s, needs))
 		s.noteDroppedExtensions()
 	}
-	s.decide(machines, f)
 	if machines.kept < machines.total {
 		s.Arguments = append(s.Arguments, countPath(set)[0])
 	}
@@ -86,76 +83,18 @@ func (a *assessor) assessSet(s *Assessment) {
 	}
 }
 
-// rolledByAzure is what Azure itself does in Rolling or Automatic mode. It upgrades, and never reimages.
-func rolledByAzure(needs rollout.Need, mode string) (fate, bool) {
+// rolledByAzure is what Azure itself does in Rolling or Automatic mode, and whether the set is in one.
+// Azure upgrades, and never reimages.
+func rolledByAzure(needs rollout.Need, set *plan.Instance) (fate, bool) {
+	mode := upgradeMode(set)
 	f := fate{work: needs &^ rollout.Reimage, stale: needs.Has(rollout.Reimage), how: "in Azure's own batches"}
-	if mode == "automatic" {
-		f.how = "as Azure chooses, possibly all at once and with no health check"
-	}
-	if f.work == 0 {
+	switch {
+	case f.work == 0:
 		f.how = "since this change needs a reimage, and Azure does none"
+	case mode == "automatic":
+		f.how = "as Azure chooses, possibly all at once and with no health check"
+	case set.After.At("rolling_upgrade_policy", "0", "maximum_surge_instances_enabled").Text() == "true":
+		f = fate{rotated: true, how: "as Azure makes new ones and deletes the old, in batches"}
 	}
 	return f, mode == "automatic" || mode == "rolling"
-}
-
-// rolledByAzscale applies the resource's rollout block. The set is nil where it is not in the plan.
-func (s *Assessment) rolledByAzscale(needs rollout.Need, machines fleet, set *plan.Instance, table fields.Table) fate {
-	if s.Instance.Before.At("rollout_status").Text() == "pending" {
-		s.detail("An earlier rollout is unfinished. The apply also finishes that, on the instances that it has not reached.")
-		if needs == 0 {
-			s.detail("The plan's JSON does not say what those need: azscale status does.")
-			return fate{}
-		}
-	}
-	if needs == 0 {
-		return fate{}
-	}
-	var traits rollout.Traits
-	if set != nil {
-		if f, byAzure := rolledByAzure(needs, upgradeMode(set)); byAzure {
-			return f
-		}
-		traits = traitsOf(set, table)
-	}
-	policy, known, err := fields.RolloutPolicy(stateIn(rowsNamed(fields.LinuxScaleSet.Table, "rollout"), s.present()))
-	if !known || err != nil {
-		s.detail("Part of the rollout block is not known yet. This assumes its default.")
-	}
-	policy = policy.For(traits)
-	needs = policy.Widen(needs)
-	task := rollout.Change{Needs: needs}.TaskFor(rollout.Instance{Stale: true, Cost: needs &^ rollout.Reimage}, policy)
-	f := fate{work: task.Work, stale: task.Left != "", how: "since " + string(task.Left)}
-	if task.Work == 0 {
-		return f
-	}
-	f.how = "in a gated rollout"
-	if set != nil && machines.kept != unknownCount {
-		f.how = fmt.Sprintf("at most %d at a time, gated by health", min(machines.kept, policy.Budget(machines.kept)))
-	}
-	if set != nil && !traits.HealthSource {
-		s.detail("The set has no health probe or health extension, so the gate sees only that an instance has booted.")
-	}
-	if f.stale {
-		s.detail("They stay without part of the change: %s.", task.Left)
-	}
-	return f
-}
-
-// present is the state that holds the resource's settings.
-func (s *Assessment) present() *plan.State {
-	if s.Instance.Actions.Delete() {
-		return &s.Instance.Before
-	}
-	return &s.Instance.After
-}
-
-func traitsOf(set *plan.Instance, table fields.Table) rollout.Traits {
-	var names []string
-	for _, name := range []string{"health_probe_id", "extension", "tags"} {
-		if !set.After.At(name).Blank() {
-			names = append(names, name)
-		}
-	}
-	rows := rowsNamed(table, names...)
-	return fields.Traits(rows.Encode(stateIn(rows, &set.After)))
 }

@@ -58,7 +58,7 @@ func (s *State) open() {
 // decode reads JSON whose syntax has been checked. What has another shape reads as nothing.
 func decode[T any](source jsontext.Value) (value T) {
 	if len(source) > 0 {
-		_ = json.Unmarshal(source, &value, lenient)
+		_ = json.Unmarshal(source, &value, unchecked)
 	}
 	return value
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -103,14 +104,16 @@ type (
 	}
 )
 
-// lenient reads what a shell's code page has garbled, and skips the costly search for repeated names.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+// unchecked skips the costly search for repeated names, which neither tool writes.
+var unchecked = jsontext.AllowDuplicateNames(true)
+
+var knownActions = []tfjson.Action{tfjson.ActionNoop, tfjson.ActionCreate, tfjson.ActionRead, tfjson.ActionUpdate, tfjson.ActionDelete, tfjson.ActionForget}
 
 var errEncrypted = errors.New("it is encrypted: give the output of `tofu show -json` on it")
 
 // Decode reads the output of `show -json`, as UTF-8.
 func Decode(source io.Reader) (*Plan, error) {
-	decoder := jsontext.NewDecoder(source, lenient)
+	decoder := jsontext.NewDecoder(source, unchecked)
 	var doc document
 	if err := json.UnmarshalDecode(decoder, &doc); err != nil {
 		return nil, describeDecodeError(err)
@@ -118,10 +121,19 @@ func Decode(source io.Reader) (*Plan, error) {
 	if err := doc.check(); err != nil {
 		return nil, err
 	}
+	if decoder.PeekKind() == '{' {
+		return nil, errors.New("it has more after the plan, as if two were written to one file")
+	}
 	plan := &Plan{Errored: doc.Errored, variables: doc.Variables, byResource: map[[2]string][]*Instance{}, byAddress: map[string]*Instance{}}
 	for _, change := range doc.Changes {
 		if change.Address == "" || len(change.Change.Actions) == 0 {
 			return nil, fmt.Errorf("entry %d of its resource_changes has no address or no actions", len(plan.Instances)+1)
+		}
+		for _, action := range change.Change.Actions {
+			// Passing over it would call a plan harmless that may not be.
+			if !slices.Contains(knownActions, action) {
+				return nil, fmt.Errorf("it has an action that this azscale does not know, %q", action)
+			}
 		}
 		instance := change.instance()
 		plan.Instances = append(plan.Instances, instance)
@@ -146,6 +158,9 @@ func describeDecodeError(err error) error {
 		return errors.New("it is truncated: the JSON ends in the middle. Write it again with `show -json`")
 	}
 	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if strings.Contains(syntactic.Err.Error(), "UTF-8") {
+			return fmt.Errorf("it is not UTF-8 at byte %d: save it as UTF-8", syntactic.ByteOffset)
+		}
 		return fmt.Errorf("it is not valid JSON at byte %d. Write it again with `show -json`, with no line wrapping or other output", syntactic.ByteOffset)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/azscale/azscale/internal/explain/finding"
 )
@@ -24,30 +26,42 @@ func JSON(w io.Writer, report finding.Report) error {
 	return err
 }
 
-// Text writes the report for a terminal.
-func Text(w io.Writer, report finding.Report) error {
+// Text writes the report for a terminal that is that many columns wide. Zero wraps nothing.
+func Text(w io.Writer, report finding.Report, columns int) error {
 	out := bufio.NewWriter(w)
 	for _, headline := range headlines(report) {
-		fmt.Fprintln(out, printable(headline))
+		fmt.Fprintln(out, wrap("", headline, columns))
 	}
 	for _, section := range outline(report) {
 		fmt.Fprintf(out, "\n%s\n", section.title)
 		for _, entry := range section.entries {
-			fmt.Fprintf(out, "\n  %s\n", printable(entry.title))
+			fmt.Fprintf(out, "\n%s\n", wrap("  ", entry.title, columns))
 			width := 0
 			for _, line := range entry.lines {
-				width = max(width, len([]rune(printable(line.label))))
+				width = max(width, utf8.RuneCountInString(printable(line.label)))
 			}
 			for _, line := range entry.lines {
-				if line.label == "" {
-					fmt.Fprintf(out, "    %s\n", printable(line.text))
-				} else {
-					fmt.Fprintf(out, "    %-*s  %s\n", width, printable(line.label), printable(line.text))
+				margin := "    "
+				if line.label != "" {
+					margin += fmt.Sprintf("%-*s  ", width, printable(line.label))
 				}
+				fmt.Fprintln(out, wrap(margin, line.text, columns))
 			}
 		}
 	}
 	return out.Flush()
+}
+
+// narrowest is the least room that text is wrapped into.
+const narrowest = 40
+
+// wrap puts text after a margin, and keeps its further lines clear of that margin.
+func wrap(margin, text string, columns int) string {
+	text, indent := printable(text), utf8.RuneCountInString(margin)
+	if columns > 0 {
+		text = wordwrap.WrapString(text, uint(max(columns-indent, narrowest)))
+	}
+	return margin + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", indent))
 }
 
 // Markdown writes the report for a pull request.

@@ -1,0 +1,184 @@
+package migrate
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/azscale/azscale/internal/tfconfig"
+)
+
+var update = flag.Bool("update", false, "rewrite each scenario's want with what comes out now")
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func lay(t *testing.T, files ...txtar.File) string {
+	t.Helper()
+	dir := t.TempDir()
+	check(t, txtar.Write(&txtar.Archive{Files: files}, dir))
+	return dir
+}
+
+func plan(t *testing.T, dir string, options Options) *Migration {
+	t.Helper()
+	config, err := tfconfig.Load(dir)
+	check(t, err)
+	migration, err := Plan(config, options)
+	check(t, err)
+	return migration
+}
+
+// outcome is each file that changes, and then the notes.
+func outcome(migration *Migration) string {
+	var text strings.Builder
+	for _, change := range migration.Changes {
+		fmt.Fprintf(&text, "== %s\n%s", change.Name, change.After)
+	}
+	for _, note := range migration.Notes {
+		fmt.Fprintf(&text, "== %s %s: %s\n", []string{"left alone", "check", "unneeded"}[note.Topic], tfconfig.Place(note.At), note.Text)
+	}
+	return text.String()
+}
+
+// TestScenarios migrates each configuration in testdata, whose last file is the outcome. A second run
+// must change nothing, and files saved on Windows must come out the same, and still as Windows saves them.
+func TestScenarios(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.txtar")
+	check(t, err)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			archive, err := txtar.ParseFile(path)
+			check(t, err)
+			files, want := archive.Files[:len(archive.Files)-1], &archive.Files[len(archive.Files)-1]
+			options := Options{FromClassic: bytes.Contains(archive.Comment, []byte("--from-classic"))}
+			dir := lay(t, files...)
+			migration := plan(t, dir, options)
+			if *update {
+				want.Data = []byte(outcome(migration))
+				check(t, os.WriteFile(path, txtar.Format(archive), 0o600))
+			}
+			if diff := cmp.Diff(string(want.Data), outcome(migration)); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+			check(t, migration.Write())
+			if again := plan(t, dir, options); len(again.Changes) > 0 {
+				t.Errorf("a second run changes:\n%s", again.Changes[0].Diff())
+			}
+			requireSameOnWindows(t, files, options, migration)
+		})
+	}
+}
+
+func requireSameOnWindows(t *testing.T, files []txtar.File, options Options, clean *Migration) {
+	t.Helper()
+	onWindows := func(text []byte) string { return byteOrderMark + strings.ReplaceAll(string(text), "\n", "\r\n") }
+	var saved []txtar.File
+	for _, file := range files {
+		if !strings.HasSuffix(file.Name, "modules.json") {
+			file.Data = []byte(onWindows(file.Data))
+		}
+		saved = append(saved, file)
+	}
+	changes := plan(t, lay(t, saved...), options).Changes
+	if len(changes) != len(clean.Changes) {
+		t.Fatalf("%d files change on Windows, want %d", len(changes), len(clean.Changes))
+	}
+	for i, change := range changes {
+		if diff := cmp.Diff(onWindows(clean.Changes[i].After), string(change.After)); diff != "" {
+			t.Errorf("%s with CRLF and a byte-order mark (-want +got):\n%s", change.Name, diff)
+		}
+	}
+}
+
+func pool(name string) txtar.File {
+	return txtar.File{Name: name + ".tf", Data: fmt.Appendf(nil, "resource \"azurerm_kubernetes_cluster_node_pool\" %q {}", name)}
+}
+
+func requireUntouched(t *testing.T, dir string, files ...txtar.File) {
+	t.Helper()
+	for _, file := range files {
+		if content, _ := os.ReadFile(filepath.Join(dir, file.Name)); !bytes.Equal(content, file.Data) {
+			t.Errorf("%s is now:\n%s", file.Name, content)
+		}
+	}
+	if leftovers, _ := filepath.Glob(filepath.Join(dir, ".azscale-*")); leftovers != nil {
+		t.Errorf("left behind: %s", leftovers)
+	}
+}
+
+func TestWriteIsAllOrNone(t *testing.T) {
+	for want, hinder := range map[string]func(last string) error{
+		"b.tf: it is read-only":                  func(last string) error { return os.Chmod(last, 0o400) },
+		"b.tf: it has changed since it was read": func(last string) error { return os.WriteFile(last, []byte("# edited"), 0o600) },
+		"b.tf: in use":                           func(string) error { return nil },
+	} {
+		dir := lay(t, pool("a"), pool("b"))
+		migration := plan(t, dir, Options{})
+		check(t, hinder(filepath.Join(dir, "b.tf")))
+		err := migration.write(func(from, to string) error {
+			if filepath.Base(to) == "b.tf" {
+				return errors.New("in use")
+			}
+			return os.Rename(from, to)
+		})
+		if err == nil || err.Error() != "nothing was written: "+want {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		requireUntouched(t, dir, pool("a"))
+	}
+}
+
+func TestWriteKeepsLinksAndPermissions(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("links and permissions are those of Unix")
+	}
+	dir, shared := t.TempDir(), filepath.Join(lay(t, pool("a")), "a.tf")
+	check(t, os.Chmod(shared, 0o640))
+	check(t, os.Symlink(shared, filepath.Join(dir, "a.tf")))
+	check(t, plan(t, dir, Options{}).Write())
+	content, err := os.ReadFile(shared)
+	check(t, err)
+	info, err := os.Stat(shared)
+	check(t, err)
+	if !bytes.Contains(content, []byte("}\n\nmoved {")) || info.Mode().Perm() != 0o640 {
+		t.Errorf("the linked file has mode %v and holds:\n%s", info.Mode(), content)
+	}
+}
+
+func TestDiffHidesSecrets(t *testing.T) {
+	const config = `provider "azurerm" {
+  client_secret = "hunter-1"
+}
+variable "phrase" {
+  sensitive = true
+  default   = "hunter-2"
+}
+resource "azurerm_virtual_machine_scale_set_extension" "e" {
+  settings           = jsonencode({ storageAccountKey = "hunter-3", shown = "plain" })
+  protected_settings = <<-JSON
+    {"key": "hunter-4 ${var.phrase}"}
+  JSON
+}
+`
+	change := plan(t, lay(t, txtar.File{Name: "main.tf", Data: []byte(config)}), Options{}).Changes[0]
+	if diff := string(change.Diff()); strings.Contains(diff, "hunter") || !strings.Contains(diff, `"plain"`) {
+		t.Errorf("the diff is:\n%s", diff)
+	}
+	if got := bytes.Count(change.After, []byte("hunter")); got != 5 {
+		t.Errorf("the file has %d secrets, want the 4 and a copy:\n%s", got, change.After)
+	}
+}
