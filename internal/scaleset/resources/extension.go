@@ -24,6 +24,8 @@ type extensionMemory struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Imported is true until the first update, which takes the configured secrets to be those in Azure.
 	Imported bool `json:"imported,omitempty"`
+	// Moved is true while instances lack what azurerm put in the model. A move touches no instance, so the first update delivers it.
+	Moved bool `json:"moved,omitempty"`
 	// Sets are the IDs of the sets on which a fleet's extension is ours.
 	Sets []string `json:"sets,omitempty"`
 }
@@ -139,6 +141,12 @@ func (e Extension) Read(ctx context.Context, call *lifecycle.Call, prior lifecyc
 	switch {
 	case err != nil:
 		return lifecycle.State{}, unlessGone(err)
+	case p.live() != nil && known.Moved:
+		if known.Moved = p.behind(); known.Moved {
+			call.Warn(fmt.Sprintf("%s: extension %s has not reached every instance", set.ID.Name, p.name),
+				"azurerm left it so, and so does the move. The next change of the extension delivers it, as does `azscale upgrade %s`.", set.ID)
+		}
+		return known.state(e.Definition().Refresh(p.live(), prior.Value), false), nil
 	case p.live() != nil:
 		// Pending forces the one update after an import, in which the configured secrets go into the state.
 		return known.state(e.Definition().Refresh(p.live(), prior.Value), p.behind() || known.Imported), nil
@@ -207,5 +215,5 @@ func (e Extension) Move(sourceType string, source json.RawMessage) (lifecycle.St
 	if err != nil {
 		return lifecycle.State{}, fmt.Errorf("its state %w", err)
 	}
-	return extensionMemory{}.state(value, false), nil
+	return extensionMemory{Moved: true}.state(value, false), nil
 }
