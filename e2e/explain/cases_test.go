@@ -61,7 +61,11 @@ func TestEachKindOfChange(t *testing.T) {
 func TestExtensionResource(t *testing.T) {
 	p := open(t, harness.OpenTofu, "extension-stale")
 	p.predict().leadsWith(t, "3 instances are left stale")
-	p.migrate()
+	harness.Contains(t, p.migrate().Warnings, "extension monitor has not reached every instance")
+
+	p.Edit("main.tf", `"1.25"`, `"1.26"`)
+	p.predict()
+	harness.Equal(t, "upgrades", p.ScaleSet("s").Upgrades, 3)
 }
 
 func TestForeignExtension(t *testing.T) {

@@ -2,6 +2,8 @@ package explain_test
 
 import (
 	"encoding/json"
+	"flag"
+	"net/http"
 	"os"
 	"path"
 	"regexp"
@@ -19,7 +21,11 @@ import (
 	"github.com/azscale/azscale/internal/sandbox/record"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	// azurerm spends much of its time asleep between polls. The command line's own -parallel still wins.
+	_ = flag.Set("test.parallel", "6")
+	harness.Main(m)
+}
 
 // project is one of the configurations in testdata, under stock azurerm.
 type project struct {
@@ -169,25 +175,27 @@ func gone(earlier, now record.ScaleSet) int {
 }
 
 // migrate moves the project to azscale, and requires that Azure sees nothing of it.
-func (p project) migrate(args ...string) {
+func (p project) migrate(args ...string) harness.Outcome {
 	p.t.Helper()
 	args = append([]string{"migrate", "--write"}, args...)
 	harness.Contains(p.t, p.azscale(0, args...).Stdout, "+moved {")
 	harness.Equal(p.t, "the diff of a second run", p.azscale(0, args...).Stdout, "")
 	p.Init()
 	p.Azure.Reset()
-	for address, action := range p.Apply().Changes {
+	applied := p.Apply()
+	for address, action := range applied.Changes {
 		if action != "move" && action != "update" {
 			p.t.Errorf("the move has %s %s", action, address)
 		}
 	}
 	for _, request := range p.Azure.Record().Log {
 		// azurerm reads keys and credentials by POST, whenever it refreshes.
-		if reads := request.Method == "GET" || request.Method == "HEAD" || readsByPost.MatchString(request.Path); !reads {
+		if reads := request.Method == http.MethodGet || request.Method == http.MethodHead || readsByPost.MatchString(request.Path); !reads {
 			p.t.Errorf("the move sent %s %s", request.Method, request.Path)
 		}
 	}
 	p.PlanIsEmpty()
+	return applied
 }
 
 var readsByPost = regexp.MustCompile(`(?i)/(listKeys|sharedKeys|listCluster\w+Credential)\b`)

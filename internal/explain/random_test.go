@@ -23,6 +23,7 @@ var (
 		"merge(@, @)", "merge((@)...)", "concat(@, @)", "flatten(@)", "values(@)", "lookup(@, @, @)", "lookup(@)", "element(@, @)", "try(@, @)", "coalesce(@, @)",
 		"length(@)", "file(@)", "sensitive(@)", "replace(@, @, @)", "provider::p::f(@)",
 	}
+	hole   = regexp.MustCompile("@")
 	shapes = []string{`null`, `""`, `"a"`, `2`, `true`, `[]`, `[null]`, `[1, "a"]`, `{"a": null}`, `{"a": {"a": [1]}}`, `[{"name": "a"}, {"name": null}]`, `[[{}]]`}
 )
 
@@ -32,14 +33,14 @@ func expression(random *rand.Rand, depth int) string {
 	if depth == 0 || random.IntN(5) == 0 {
 		return pick(random, leaves)
 	}
-	return regexp.MustCompile("@").ReplaceAllStringFunc(pick(random, forms), func(string) string { return expression(random, depth-1) })
+	return hole.ReplaceAllStringFunc(pick(random, forms), func(string) string { return expression(random, depth-1) })
 }
 
 // Whatever a configuration says, a trace ends, gives every replacement one cause, and keeps a secret.
 func TestAnyExpression(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 400 {
-		config := regexp.MustCompile("@").ReplaceAllStringFunc(`
+		config := hole.ReplaceAllStringFunc(`
 variable "v" { default = { a = [1, null] } }
 variable "m" {
   type    = map(any)

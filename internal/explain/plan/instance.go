@@ -1,12 +1,9 @@
 package plan
 
 import (
-	"bytes"
-	"maps"
 	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -41,47 +38,6 @@ type Instance struct {
 	compared    bool
 }
 
-// State is an instance's attributes at one end of a change. Each is decoded when it is first read,
-// since most of a large plan is never looked at.
-type State struct {
-	source, unknownSource jsontext.Value
-	attributes            map[string]jsontext.Value
-	unknown               map[string]any
-}
-
-func (s *State) open() {
-	if s.attributes == nil {
-		s.attributes, s.unknown = decode[map[string]jsontext.Value](s.source), decode[map[string]any](s.unknownSource)
-	}
-}
-
-// decode reads JSON whose syntax has been checked. What has another shape reads as nothing.
-func decode[T any](source jsontext.Value) (value T) {
-	if len(source) > 0 {
-		_ = json.Unmarshal(source, &value, unchecked)
-	}
-	return value
-}
-
-// At returns the value at a path, or the whole state for none.
-func (s *State) At(path ...string) Value {
-	if len(path) == 0 {
-		return Value{decode[any](s.source), decode[any](s.unknownSource)}
-	}
-	s.open()
-	return Value{decode[any](s.attributes[path[0]]), s.unknown[path[0]]}.At(path[1:]...)
-}
-
-// Only returns the state with none but the named attributes.
-func (s *State) Only(names ...string) Value {
-	s.open()
-	data := make(map[string]any, len(names))
-	for _, name := range names {
-		data[name] = decode[any](s.attributes[name])
-	}
-	return Value{data, s.unknown}
-}
-
 // Changes reports whether the instance exists and is updated or replaced.
 func (i *Instance) Changes() bool { return i.Actions.Update() || i.Actions.Replace() }
 
@@ -97,13 +53,8 @@ func (i *Instance) Differences() []Difference {
 		return i.differences
 	}
 	i.compared = true
-	i.Before.open()
-	i.After.open()
-	names := slices.AppendSeq(slices.Collect(maps.Keys(i.Before.attributes)), maps.Keys(i.After.unknown))
-	for _, name := range union(names, slices.Collect(maps.Keys(i.After.attributes))) {
-		if masksAny(i.After.unknown[name]) || !bytes.Equal(i.Before.attributes[name], i.After.attributes[name]) {
-			i.compare(Path{name}, i.Before.At(name), i.After.At(name))
-		}
+	for _, name := range differing(&i.Before, &i.After) {
+		i.compare(Path{name}, i.Before.At(name), i.After.At(name))
 	}
 	return i.differences
 }

@@ -30,8 +30,8 @@ var functions = map[string]function.Function{
 	"sensitive": loose(first), "nonsensitive": loose(first), "base64encode": loose(base64Encode),
 	"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
 	"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
-	"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
-	"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+	"tolist": conversion(cty.List(cty.DynamicPseudoType)), "toset": conversion(cty.Set(cty.DynamicPseudoType)),
+	"tomap": conversion(cty.Map(cty.DynamicPseudoType)),
 	"can":   tryfunc.CanFunc, "try": tryfunc.TryFunc,
 }
 

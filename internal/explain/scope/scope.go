@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/azscale/azscale/internal/explain/plan"
 	"github.com/azscale/azscale/internal/tfconfig"
@@ -182,7 +181,7 @@ func Constrain(value cty.Value, variable *tfconfig.Declaration) cty.Value {
 	if defaults != nil {
 		value = defaults.Apply(value)
 	}
-	if converted, err := convert.Convert(value, constraint); err == nil {
+	if converted, err := convertTo(value, constraint); err == nil {
 		return converted
 	}
 	return value
