@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -64,14 +65,15 @@ func start(t testing.TB, setup Setup, otherMirror string) *Project {
 	t.Helper()
 	p := &Project{t: t, tool: Program(t, string(setup.Tool)), Dir: t.TempDir(), variables: map[string]json.RawMessage{}}
 	Binary(t)
-	server, err := sandbox.Start(sandbox.Options{Speed: Speed, Switches: setup.Switches, Groups: []string{"sandbox"}, After: p.afterRequest})
+	speed := cmp.Or(setup.Speed, Speed)
+	server, err := sandbox.Start(sandbox.Options{Speed: speed, Switches: setup.Switches, Groups: []string{"sandbox"}, After: p.afterRequest})
 	p.check(err)
 	t.Cleanup(func() { _ = server.Close() })
 	p.Azure = sandboxtest.Use(t, server.Sandbox)
 	p.Azure.Must("PUT", sandboxtest.Group, `{"location":"westeurope"}`)
 
 	home := t.TempDir()
-	running, err := session.Publish(t.Context(), home, server.Endpoint(), Speed)
+	running, err := session.Publish(t.Context(), home, server.Endpoint(), speed)
 	p.check(err)
 	// With no direct method in the configuration, no registry is ever asked.
 	config := filepath.Join(home, "terraformrc")

@@ -20,6 +20,8 @@ import (
 type Setup struct {
 	Tool     install.Tool
 	Switches switches.Settings
+	// Speed is that of the sandbox's clock. Zero means the package's Speed.
+	Speed float64
 }
 
 // Terraform and OpenTofu run against a sandbox whose switches are at their defaults.

@@ -1,0 +1,106 @@
+package bench_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/azscale/azscale/e2e/harness"
+)
+
+const mebibyte = 1 << 20
+
+// BenchmarkPlan times plans that find no change, with azscale and stock azurerm taking turns.
+// docs/figures.md has the command and the results.
+func BenchmarkPlan(b *testing.B) {
+	for _, setup := range []harness.Setup{harness.Terraform, harness.OpenTofu} {
+		b.Run(string(setup.Tool), func(b *testing.B) {
+			tool := harness.Program(b, string(setup.Tool))
+			azscale, azurerm := contenders(b, setup, 4)
+			for _, sets := range []int{1, 100, 1000} {
+				b.Run(fmt.Sprint("sets=", sets), func(b *testing.B) { comparePlans(b, tool, sets, azscale, azurerm) })
+			}
+		})
+	}
+}
+
+func comparePlans(b *testing.B, tool string, sets int, azscale, azurerm *contender) {
+	both := []*contender{azscale, azurerm}
+	for _, c := range both {
+		c.grow(sets)
+	}
+	walls, cpus := map[*contender][]float64{}, map[*contender][]float64{}
+	for b.Loop() {
+		for _, c := range both {
+			wall, cpu := c.plan(b, tool, func(int) {})
+			walls[c], cpus[c] = append(walls[c], wall.Seconds()), append(cpus[c], cpu.Seconds())
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(walls[azurerm])/median(walls[azscale]), "times-faster")
+	for _, c := range both {
+		b.ReportMetric(median(walls[c]), c.name+"-s")
+		b.ReportMetric(median(cpus[c]), c.name+"-cpu-s")
+		// Watching memory takes time, so it has a plan of its own.
+		var memory peakMemory
+		c.plan(b, tool, memory.sample)
+		if memory.provider > 0 {
+			b.ReportMetric(float64(memory.provider)/mebibyte, c.name+"-MiB")
+			b.ReportMetric(float64(memory.tool)/mebibyte, c.name+"-tool-MiB")
+		}
+		b.ReportMetric(float64(c.Azure.Record().Requests)/float64(sets), c.name+"-requests/set")
+		if sets == 1 {
+			b.ReportMetric(float64(c.binarySize(b))/1e6, c.name+"-binary-MB")
+		}
+	}
+}
+
+// plan runs a plan that must be empty, and calls watch with its process ID while it runs. The CPU time
+// is that of the tool and its providers.
+func (c *contender) plan(b *testing.B, tool string, watch func(pid int)) (wall, cpu time.Duration) {
+	c.Azure.Skip(time.Hour) // fills the request buckets
+	c.Azure.Reset()
+	command := exec.CommandContext(b.Context(), tool, c.args("plan", "-detailed-exitcode")...)
+	command.Dir, command.Env, command.Stderr = c.Dir, c.Env, os.Stderr
+	start := time.Now()
+	if err := command.Start(); err != nil {
+		b.Fatal(err)
+	}
+	ended := make(chan error)
+	go func() { ended <- command.Wait() }()
+	for tick := time.Tick(5 * time.Millisecond); wall == 0; {
+		select {
+		case <-tick:
+			watch(command.Process.Pid)
+		case err := <-ended:
+			if wall = time.Since(start); err != nil {
+				b.Fatalf("the plan with %s failed or is not empty: %v", c.name, err)
+			}
+		}
+	}
+	if throttles := c.Azure.Record().Throttles; throttles > 0 {
+		b.Fatalf("%d requests of %s were throttled", throttles, c.name)
+	}
+	return wall, command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+}
+
+func (c *contender) binarySize(b *testing.B) int64 {
+	found, _ := filepath.Glob(filepath.Join(c.Dir, c.name, ".terraform/providers/*/*/*/*/*/terraform-provider-*"))
+	if len(found) != 1 {
+		b.Fatalf("want one binary of %s, found %v", c.name, found)
+	}
+	info, err := os.Stat(found[0])
+	if err != nil {
+		b.Fatal(err)
+	}
+	return info.Size()
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
