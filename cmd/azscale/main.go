@@ -2,7 +2,6 @@
 package main
 
 import (
-	"context"
 	"log"
 	"os"
 
@@ -14,7 +13,7 @@ func main() {
 	if !provider.StartedByTerraform() {
 		os.Exit(cli.Main())
 	}
-	if err := provider.Serve(context.Background()); err != nil {
+	if err := provider.Serve(); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -107,7 +107,7 @@ func (f Field) plannedReadOnly(siblings Table, config, prior cty.Value) cty.Valu
 // WithWriteOnly returns the planned state with the configuration's write-only values, which plans never hold.
 // The result is for writing to Azure and must not be saved.
 func (t Table) WithWriteOnly(planned, config cty.Value) cty.Value {
-	if !present(planned) || !present(config) {
+	if !present(planned) || !t.HasWriteOnly(config) {
 		return planned
 	}
 	values := planned.AsValueMap()

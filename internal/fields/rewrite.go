@@ -9,10 +9,23 @@ import (
 
 // WithoutWriteOnly returns a state that may be saved.
 func (t Table) WithoutWriteOnly(state cty.Value) cty.Value {
+	if !t.HasWriteOnly(state) {
+		return state
+	}
 	return t.rewrite(state, absent, func(f Field, values map[string]cty.Value, _ cty.Value) {
 		if f.WriteOnly {
 			values[f.WriteOnlyName()] = cty.NullVal(f.Type())
 		}
+	})
+}
+
+// HasWriteOnly reports whether any write-only argument is set. Looking is far cheaper than rebuilding the value.
+func (t Table) HasWriteOnly(value cty.Value) bool {
+	return present(value) && slices.ContainsFunc(t, func(f Field) bool {
+		if f.IsBlock() && !f.Local {
+			return slices.ContainsFunc(elements(f.in(value)), f.Fields.HasWriteOnly)
+		}
+		return f.WriteOnly && !value.GetAttr(f.WriteOnlyName()).IsNull()
 	})
 }
 

@@ -25,6 +25,12 @@ func (t Table) validate(config cty.Value, at Problem) []Problem {
 	}
 	var problems []Problem
 	for _, f := range t {
+		if f.Mode == ReadOnly {
+			if !f.in(config).IsNull() {
+				problems = append(problems, at.inside(f.Name).breaks("is read-only, so it cannot be set")...)
+			}
+			continue
+		}
 		if f.IsBlock() {
 			problems = append(problems, f.validateBlocks(f.in(config), at.inside(f.Name))...)
 			continue

@@ -3,7 +3,7 @@ package provider
 
 import (
 	"context"
-	"os"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
@@ -44,24 +44,17 @@ func DataSources() []lifecycle.DataSource {
 	}
 }
 
-// StartedByTerraform reports whether this process was started as a plugin.
-func StartedByTerraform() bool { return os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" }
-
-// Serve speaks the plugin protocol until Terraform has finished with it.
-func Serve(ctx context.Context) error {
-	newProvider := func() framework.Provider { return New(azure.Options{Getenv: os.Getenv}) }
-	return providerserver.Serve(ctx, newProvider, providerserver.ServeOpts{Address: release.ProviderSource})
-}
-
 // Server returns the provider as the plugin protocol sees it. The options must have a Getenv.
 func Server(options azure.Options) tfprotov6.ProviderServer {
-	return providerserver.NewProtocol6(New(options))()
+	p := plugin{options: options, client: new(atomic.Pointer[azure.Client])}
+	return bridge.New(providerserver.NewProtocol6(p)(), p.client.Load, Resources(), DataSources())
 }
 
-// New returns the provider. The options must have a Getenv.
-func New(options azure.Options) framework.Provider { return plugin{options} }
-
-type plugin struct{ options azure.Options }
+// plugin is the part that the framework serves: the provider block and the functions.
+type plugin struct {
+	options azure.Options
+	client  *atomic.Pointer[azure.Client]
+}
 
 func (plugin) Metadata(_ context.Context, _ framework.MetadataRequest, resp *framework.MetadataResponse) {
 	resp.TypeName, resp.Version = "azscale", release.Version
@@ -84,24 +77,12 @@ func (p plugin) Configure(ctx context.Context, req framework.ConfigureRequest, r
 		resp.Diagnostics.AddError("Could not connect to Azure", err.Error())
 		return
 	}
-	resp.ResourceData, resp.DataSourceData = client, client
+	p.client.Store(client)
 }
 
-func (plugin) Resources(context.Context) []func() resource.Resource {
-	var constructors []func() resource.Resource
-	for _, behaviour := range Resources() {
-		constructors = append(constructors, bridge.Resource(behaviour))
-	}
-	return constructors
-}
+func (plugin) Resources(context.Context) []func() resource.Resource { return nil }
 
-func (plugin) DataSources(context.Context) []func() datasource.DataSource {
-	var constructors []func() datasource.DataSource
-	for _, behaviour := range DataSources() {
-		constructors = append(constructors, bridge.DataSource(behaviour))
-	}
-	return constructors
-}
+func (plugin) DataSources(context.Context) []func() datasource.DataSource { return nil }
 
 func (plugin) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{

@@ -1,102 +1,114 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
-	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
 )
 
-// adopting adds import, moved blocks and a resource identity to an adapter.
-type adopting struct {
-	*adapter
-	adopter lifecycle.Adopter
-}
-
-func (a *adopting) pattern() idPattern { return idPattern(a.adopter.IDPattern()) }
-
-func (a *adopting) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
-	attributes := map[string]identityschema.Attribute{}
-	for _, name := range a.pattern().names() {
-		attributes[name] = identityschema.StringAttribute{RequiredForImport: name != subscriptionPart, OptionalForImport: name == subscriptionPart}
+// ImportResourceState implements [tfprotov6.ResourceServer].
+func (s *Server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
+	r, w := s.open(req.TypeName)
+	if w.err != nil {
+		return nil, w.err
 	}
-	resp.IdentitySchema = identityschema.Schema{Attributes: attributes}
-}
-
-// identify derives the identity from the ID in a state, which never changes.
-func (a *adopting) identify(ctx context.Context, identity *tfsdk.ResourceIdentity, state tftypes.Value) {
-	parts, err := a.pattern().split(fields.Text(a.value(state), "id"))
-	if identity == nil || err != nil {
-		return
-	}
-	values := map[string]tftypes.Value{}
-	for name, part := range parts {
-		values[name] = tftypes.NewValue(tftypes.String, part)
-	}
-	identity.Raw = tftypes.NewValue(identity.Schema.Type().TerraformType(ctx), values)
-}
-
-func (a *adopting) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	a.adapter.Create(ctx, req, resp)
-	a.identify(ctx, resp.Identity, resp.State.Raw)
-}
-
-func (a *adopting) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	a.adapter.Read(ctx, req, resp)
-	a.identify(ctx, resp.Identity, req.State.Raw)
-}
-
-func (a *adopting) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	a.adapter.Update(ctx, req, resp)
-	a.identify(ctx, resp.Identity, req.State.Raw)
-}
-
-func (a *adopting) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	call := a.call()
-	if a.client == nil {
-		resp.Diagnostics.AddError("Could not import", "The provider block has values that are not known until apply.")
-		return
-	}
-	id, err := a.importID(req)
-	var state lifecycle.State
+	call := s.call()
+	state, err := r.importState(ctx, call, req)
+	resp := &tfprotov6.ImportResourceStateResponse{Diagnostics: report(call, "Could not import", err)}
 	if err == nil {
-		state, err = a.adopter.Import(ctx, call, id)
+		resp.ImportedResources = []*tfprotov6.ImportedResource{{
+			TypeName: req.TypeName, State: w.encode(r.stored(state)), Private: w.encodePrivate(state), Identity: r.identity(w, state.Value),
+		}}
 	}
-	resp.Diagnostics.Append(Report(call, "Could not import", err)...)
-	resp.Diagnostics.Append(a.save(ctx, state, &resp.State.Raw, resp.Private)...)
-	a.identify(ctx, resp.Identity, resp.State.Raw)
+	return resp, w.err
 }
 
-// importID is the ID that an import names, directly or by its identity, spelled as the pattern is.
-func (a *adopting) importID(req resource.ImportStateRequest) (string, error) {
-	id := req.ID
-	if id == "" && req.Identity != nil && !req.Identity.Raw.IsNull() {
-		parts := map[string]string{subscriptionPart: a.client.SubscriptionID()}
-		for name, part := range as[map[string]tftypes.Value](req.Identity.Raw) {
-			if !part.IsNull() {
-				parts[name] = as[string](part)
+func (r resource) importState(ctx context.Context, call *lifecycle.Call, req *tfprotov6.ImportResourceStateRequest) (lifecycle.State, error) {
+	adopter, adopts := r.Resource.(lifecycle.Adopter)
+	if !adopts {
+		return lifecycle.State{}, fmt.Errorf("%s cannot be imported, and need not be: apply it, and it takes over what is there", req.TypeName)
+	}
+	if call.Azure == nil {
+		return lifecycle.State{}, errors.New("the provider block has values that are not known until apply")
+	}
+	id, pattern := req.ID, r.pattern()
+	if id == "" && req.Identity != nil {
+		w := wire{valueType: pattern.valueType()}
+		identity, parts := w.decode(req.Identity.IdentityData), map[string]string{}
+		if w.err != nil {
+			return lifecycle.State{}, w.err
+		}
+		for _, name := range pattern.names() {
+			parts[name] = fields.Text(identity, name)
+		}
+		parts[subscriptionPart] = cmp.Or(parts[subscriptionPart], call.Azure.SubscriptionID())
+		id = pattern.join(parts)
+	}
+	parts, err := pattern.split(id)
+	if err != nil {
+		return lifecycle.State{}, err
+	}
+	// Joining the parts again spells the ID as the pattern is.
+	return adopter.Import(ctx, call, pattern.join(parts))
+}
+
+// MoveResourceState implements [tfprotov6.ResourceServer]. The source's provider address is not looked at:
+// some OpenTofu versions send only its last part.
+func (s *Server) MoveResourceState(_ context.Context, req *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
+	r, w := s.open(req.TargetTypeName)
+	if w.err != nil {
+		return nil, w.err
+	}
+	var state lifecycle.State
+	var err error
+	if adopter, ok := r.Resource.(lifecycle.Adopter); ok && req.SourceState != nil {
+		state, err = adopter.Move(req.SourceTypeName, req.SourceState.JSON)
+	}
+	if err == nil && !state.Exists() {
+		err = fmt.Errorf("a moved block cannot turn it into %s", req.TargetTypeName)
+	}
+	if err != nil {
+		return &tfprotov6.MoveResourceStateResponse{Diagnostics: report(s.call(), "Could not move the state of "+req.SourceTypeName, err)}, nil
+	}
+	return &tfprotov6.MoveResourceStateResponse{
+		TargetState: w.encode(r.stored(state)), TargetPrivate: w.encodePrivate(state), TargetIdentity: r.identity(w, state.Value),
+	}, w.err
+}
+
+// GenerateResourceConfig implements [tfprotov6.ResourceServer], for `terraform plan -generate-config-out`.
+func (s *Server) GenerateResourceConfig(_ context.Context, req *tfprotov6.GenerateResourceConfigRequest) (*tfprotov6.GenerateResourceConfigResponse, error) {
+	r, w := s.open(req.TypeName)
+	state := w.decode(req.State)
+	return &tfprotov6.GenerateResourceConfigResponse{Config: w.encode(configurable(r.definition.Table, state))}, w.err
+}
+
+// configurable leaves out of a state what a configuration may not say: attributes, and second spellings.
+func configurable(table fields.Table, state cty.Value) cty.Value {
+	if state.IsNull() {
+		return state
+	}
+	values := state.AsValueMap()
+	for _, f := range table {
+		switch value := values[f.Name]; {
+		case f.Mode == fields.ReadOnly, value.RawEquals(cty.StringVal("")):
+			values[f.Name] = cty.NullVal(f.Type())
+		case f.IsBlock() && f.Kind != fields.Nested && !value.IsNull():
+			blocks := value.AsValueSlice()
+			for i, block := range blocks {
+				blocks[i] = configurable(f.Fields, block)
 			}
+			values[f.Name] = lifecycle.Collection(f.Type(), blocks)
 		}
-		id = a.pattern().join(parts)
-	}
-	parts, err := a.pattern().split(id)
-	return a.pattern().join(parts), err
-}
-
-func (a *adopting) MoveState(context.Context) []resource.StateMover {
-	// The source's provider address is not looked at: some OpenTofu versions send only its last part.
-	move := func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
-		state, err := a.adopter.Move(req.SourceTypeName, req.SourceRawState.JSON)
-		resp.Diagnostics.Append(Report(a.call(), "Could not move the state of "+req.SourceTypeName, err)...)
-		if err == nil {
-			resp.Diagnostics.Append(a.save(ctx, state, &resp.TargetState.Raw, resp.TargetPrivate)...)
-			a.identify(ctx, resp.TargetIdentity, resp.TargetState.Raw)
+		if f.Alias != "" {
+			values[f.Alias] = cty.NullVal(f.Type())
 		}
 	}
-	return []resource.StateMover{{StateMover: move}}
+	return cty.ObjectVal(values)
 }

@@ -2,49 +2,55 @@ package bridge
 
 import (
 	"errors"
+	"slices"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/azscale/azscale/internal/lifecycle"
 )
 
-// Report turns a call's warnings and its error into diagnostics. summary heads an error that has none.
-func Report(call *lifecycle.Call, summary string, err error) (diags diag.Diagnostics) {
+// report turns a call's warnings and its error into diagnostics, each once. summary heads an error that has none.
+func report(call *lifecycle.Call, summary string, err error) (diags []*tfprotov6.Diagnostic) {
+	add := func(severity tfprotov6.DiagnosticSeverity, summary, detail string, at *tftypes.AttributePath) {
+		if !slices.ContainsFunc(diags, func(d *tfprotov6.Diagnostic) bool {
+			return d.Severity == severity && d.Summary == summary && d.Detail == detail && d.Attribute.Equal(at)
+		}) {
+			diags = append(diags, &tfprotov6.Diagnostic{Severity: severity, Summary: summary, Detail: detail, Attribute: at})
+		}
+	}
 	for _, warning := range call.Warnings {
-		diags.AddWarning(warning.Summary, warning.Detail)
+		add(tfprotov6.DiagnosticSeverityWarning, warning.Summary, warning.Detail, nil)
 	}
 	if problems, ok := errors.AsType[lifecycle.Invalid](err); ok {
 		for _, problem := range problems {
-			title, detail := "Invalid "+problem.Argument, problem.Argument+" "+problem.Rule+"."
-			if at := frameworkPath(problem.Path); len(at.Steps()) > 0 {
-				diags.AddAttributeError(at, title, detail)
-			} else {
-				diags.AddError(title, detail)
-			}
+			add(tfprotov6.DiagnosticSeverityError, "Invalid "+problem.Argument, problem.Argument+" "+problem.Rule+".", attributePath(problem.Path))
 		}
 	} else if failure, ok := errors.AsType[*lifecycle.Failure](err); ok {
-		diags.AddError(failure.Summary, failure.Err.Error())
+		add(tfprotov6.DiagnosticSeverityError, failure.Summary, failure.Err.Error(), nil)
 	} else if err != nil {
-		diags.AddError(summary, err.Error())
+		add(tfprotov6.DiagnosticSeverityError, summary, err.Error(), nil)
 	}
 	return diags
 }
 
-// frameworkPath stops at a set, since Terraform cannot point at a block inside one.
-func frameworkPath(steps cty.Path) path.Path {
-	at := path.Empty()
+// attributePath stops at a set, since Terraform cannot point at a block inside one.
+func attributePath(steps cty.Path) *tftypes.AttributePath {
+	if len(steps) == 0 {
+		return nil
+	}
+	at := tftypes.NewAttributePath()
 	for _, step := range steps {
 		switch step := step.(type) {
 		case cty.GetAttrStep:
-			at = at.AtName(step.Name)
+			at = at.WithAttributeName(step.Name)
 		case cty.IndexStep:
 			if step.Key.Type() != cty.Number {
 				return at
 			}
 			index, _ := step.Key.AsBigFloat().Int64()
-			at = at.AtListIndex(int(index))
+			at = at.WithElementKeyInt(int(index))
 		}
 	}
 	return at

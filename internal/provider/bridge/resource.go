@@ -1,150 +1,63 @@
-// Package bridge serves a lifecycle.Resource through terraform-plugin-framework.
 package bridge
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
 	"sync"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
 )
 
-// privateKey is where a resource's private state is kept.
-const privateKey = "azscale"
-
-// Resource returns the framework's constructor for a resource type. The provider's data must be an
-// *azure.Client, or nil while its settings are unknown.
-func Resource(behaviour lifecycle.Resource) func() resource.Resource {
-	definition := behaviour.Definition()
-	kind := &kind{
-		behaviour: behaviour, definition: definition, valueType: definition.Type(),
-		schema: sync.OnceValue(func() schema.Schema { return Schema(definition) }),
-	}
-	return func() resource.Resource {
-		plain := &adapter{kind: kind}
-		if adopter, ok := behaviour.(lifecycle.Adopter); ok {
-			return &adopting{adapter: plain, adopter: adopter}
-		}
-		return plain
-	}
-}
-
-// kind is what all requests for one resource type share.
-type kind struct {
-	behaviour  lifecycle.Resource
+// resource is what all calls about one resource type share.
+type resource struct {
+	lifecycle.Resource
 	definition fields.Resource
-	valueType  cty.Type
-	schema     func() schema.Schema
+	valueType  func() cty.Type
 }
 
-// adapter serves one request.
-type adapter struct {
-	*kind
-	client *azure.Client
+func newResource(behaviour lifecycle.Resource) resource {
+	definition := behaviour.Definition()
+	return resource{Resource: behaviour, definition: definition, valueType: sync.OnceValue(definition.Type)}
 }
 
-func (a *adapter) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_" + a.definition.Name
-}
-
-func (a *adapter) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = a.schema()
-}
-
-func (a *adapter) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	a.client, _ = req.ProviderData.(*azure.Client)
-}
-
-func (a *adapter) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	resp.Diagnostics.Append(Report(a.call(), "", lifecycle.Validate(a.behaviour, a.value(req.Config.Raw)))...)
-}
-
-// ModifyPlan sets the framework's own plan aside: the table knows better what a configuration means.
-func (a *adapter) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	call, prior := a.call(), a.state(ctx, req.State.Raw, req.Private)
-	if req.Plan.Raw.IsNull() {
-		if warner, ok := a.behaviour.(lifecycle.DestroyWarner); ok {
-			warner.PlanDestroy(ctx, call, prior)
-		}
-		resp.Diagnostics.Append(Report(call, "", nil)...)
-		return
+// open starts a call about a resource type. If there is no such type, the wire holds the error.
+func (s *Server) open(typeName string) (resource, *wire) {
+	r, found := s.resources[typeName]
+	if !found {
+		return r, &wire{valueType: cty.EmptyObject, err: fmt.Errorf("there is no resource type %q", typeName)}
 	}
-	call.Config = a.value(req.Config.Raw)
-	planned := a.definition.WithWriteOnly(a.definition.Plan(call.Config, prior.Value), call.Config)
-	plan, err := a.behaviour.Plan(ctx, call, prior, planned)
-	resp.Diagnostics.Append(Report(call, "Could not plan "+a.name(planned), err)...)
-	if err != nil {
-		return
-	}
-	resp.Plan.Raw = a.raw(plan.Value, req.Plan.Raw)
-	for _, change := range plan.Replace {
-		resp.RequiresReplace.Append(path.Root(change.Top))
-	}
+	return r, &wire{valueType: r.valueType()}
 }
-
-func (a *adapter) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	call := &lifecycle.Call{Azure: a.client, Config: a.value(req.Config.Raw)}
-	planned := a.definition.WithWriteOnly(a.value(req.Plan.Raw), call.Config)
-	limited, cancel := a.limit(ctx, planned, "create")
-	defer cancel()
-	state, err := a.behaviour.Create(limited, call, planned)
-	resp.Diagnostics.Append(Report(call, "Could not create "+a.name(planned), err)...)
-	resp.Diagnostics.Append(a.save(ctx, state, &resp.State.Raw, resp.Private)...)
-}
-
-func (a *adapter) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	if a.client == nil {
-		return
-	}
-	call, prior := a.call(), a.state(ctx, req.State.Raw, req.Private)
-	limited, cancel := a.limit(ctx, prior.Value, "read")
-	defer cancel()
-	state, err := a.behaviour.Read(limited, call, prior)
-	resp.Diagnostics.Append(Report(call, "Could not read "+a.name(prior.Value), err)...)
-	if err == nil && !state.Exists() {
-		resp.State.RemoveResource(ctx)
-	}
-	resp.Diagnostics.Append(a.save(ctx, state, &resp.State.Raw, resp.Private)...)
-}
-
-func (a *adapter) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	call := &lifecycle.Call{Azure: a.client, Config: a.value(req.Config.Raw)}
-	planned := a.definition.WithWriteOnly(a.value(req.Plan.Raw), call.Config)
-	limited, cancel := a.limit(ctx, planned, "update")
-	defer cancel()
-	state, err := a.behaviour.Update(limited, call, a.state(ctx, req.State.Raw, req.Private), planned)
-	resp.Diagnostics.Append(Report(call, "Could not update "+a.name(planned), err)...)
-	resp.Diagnostics.Append(a.save(ctx, state, &resp.State.Raw, resp.Private)...)
-}
-
-func (a *adapter) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	call, prior := a.call(), a.state(ctx, req.State.Raw, req.Private)
-	limited, cancel := a.limit(ctx, prior.Value, "delete")
-	defer cancel()
-	err := a.behaviour.Delete(limited, call, prior)
-	resp.Diagnostics.Append(Report(call, "Could not delete "+a.name(prior.Value), err)...)
-}
-
-func (a *adapter) call() *lifecycle.Call { return &lifecycle.Call{Azure: a.client} }
 
 // name is what a headline calls the resource.
-func (a *adapter) name(value cty.Value) string {
-	if _, named := a.definition.Row("name"); named && fields.Text(value, "name") != "" {
+func (r resource) name(value cty.Value) string {
+	if _, named := r.definition.Row("name"); named && fields.Text(value, "name") != "" {
 		return fields.Text(value, "name")
 	}
-	return "azscale_" + a.definition.Name
+	return typePrefix + r.definition.Name
 }
 
-func (a *adapter) limit(ctx context.Context, value cty.Value, operation string) (context.Context, context.CancelFunc) {
+// stored is a state's value as Terraform may keep it. One that comes with an error may still hold unknown values.
+func (r resource) stored(state lifecycle.State) cty.Value {
+	if !state.Exists() {
+		return state.Value
+	}
+	value := r.definition.WithoutWriteOnly(state.Value)
+	if value.IsWhollyKnown() {
+		return value
+	}
+	return cty.UnknownAsNull(value)
+}
+
+// limit applies a value's timeouts block to an operation.
+func limit(ctx context.Context, call *lifecycle.Call, value cty.Value, operation string) (context.Context, context.CancelFunc) {
 	switch limit := fields.Timeout(value, operation); {
 	case limit == 0:
 		return ctx, func() {}
@@ -152,33 +65,133 @@ func (a *adapter) limit(ctx context.Context, value cty.Value, operation string) 
 		// A read is all requests and no waits, so a faster clock does not shorten it.
 		return context.WithTimeout(ctx, limit)
 	default:
-		return a.client.Clock().WithTimeout(ctx, limit)
+		return call.Azure.Clock().WithTimeout(ctx, limit)
 	}
 }
 
-// privateState is the framework's type, which it does not export.
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
+var errNoWriteOnly = errors.New("arguments that end in _wo need Terraform or OpenTofu 1.11 or later; use the argument without that ending")
 
-func (a *adapter) value(raw tftypes.Value) cty.Value { return Value(raw, a.valueType) }
-
-func (a *adapter) state(ctx context.Context, raw tftypes.Value, private privateState) lifecycle.State {
-	memory, _ := private.GetKey(ctx, privateKey) // fails only for a reserved key
-	return lifecycle.State{Value: a.value(raw), Private: json.RawMessage(memory)}
-}
-
-// save stores a state unless it is null. One that comes with an error may still hold unknown values.
-func (a *adapter) save(ctx context.Context, state lifecycle.State, raw *tftypes.Value, private privateState) diag.Diagnostics {
-	if !state.Exists() {
-		return nil
+// ValidateResourceConfig implements [tfprotov6.ResourceServer].
+func (s *Server) ValidateResourceConfig(_ context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
+	r, w := s.open(req.TypeName)
+	config := w.decode(req.Config)
+	if w.err != nil {
+		return nil, w.err
 	}
-	*raw = a.raw(cty.UnknownAsNull(state.Value), *raw)
-	return private.SetKey(ctx, privateKey, state.Private)
+	err := lifecycle.Validate(r.Resource, config)
+	takesWriteOnly := req.ClientCapabilities != nil && req.ClientCapabilities.WriteOnlyAttributesAllowed
+	if err == nil && !takesWriteOnly && r.definition.HasWriteOnly(config) {
+		err = errNoWriteOnly
+	}
+	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: report(s.call(), "Invalid configuration", err)}, nil
 }
 
-// raw converts a value to the type of like, without its write-only arguments.
-func (a *adapter) raw(value cty.Value, like tftypes.Value) tftypes.Value {
-	return Raw(a.definition.WithoutWriteOnly(value), like.Type())
+// UpgradeResourceState implements [tfprotov6.ResourceServer]. Arguments that the state lacks are left unset.
+func (s *Server) UpgradeResourceState(_ context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
+	r, w := s.open(req.TypeName)
+	if w.err != nil || req.RawState == nil {
+		return &tfprotov6.UpgradeResourceStateResponse{}, w.err
+	}
+	value, err := lifecycle.Decode(req.RawState.JSON, w.valueType)
+	switch {
+	case req.Version != schemaVersion:
+		err = fmt.Errorf("a newer azscale wrote it (schema version %d); upgrade azscale", req.Version)
+	case err != nil:
+		err = fmt.Errorf("its attribute %w", err)
+	default:
+		return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: w.encode(r.stored(lifecycle.State{Value: value}))}, w.err
+	}
+	return &tfprotov6.UpgradeResourceStateResponse{Diagnostics: report(s.call(), "Could not read the state of "+req.TypeName, err)}, nil
+}
+
+// ReadResource implements [tfprotov6.ResourceServer].
+func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	r, w := s.open(req.TypeName)
+	call, prior := s.call(), w.decodeState(req.CurrentState, req.Private)
+	if w.err != nil {
+		return nil, w.err
+	}
+	resp := &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private, NewIdentity: r.identity(w, prior.Value)}
+	if call.Azure == nil {
+		return resp, w.err
+	}
+	ctx, cancel := limit(ctx, call, prior.Value, "read")
+	defer cancel()
+	state, err := r.Read(ctx, call, prior)
+	resp.Diagnostics = report(call, "Could not read "+r.name(prior.Value), err)
+	if err == nil || state.Exists() {
+		resp.NewState, resp.Private = w.encode(r.stored(state)), w.encodePrivate(state)
+	}
+	return resp, w.err
+}
+
+// PlanResourceChange implements [tfprotov6.ResourceServer]. It sets Terraform's proposal aside: the table
+// knows better what a configuration means.
+func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	r, w := s.open(req.TypeName)
+	call, prior := s.call(), w.decodeState(req.PriorState, req.PriorPrivate)
+	if call.Config = w.decode(req.Config); w.err != nil {
+		return nil, w.err
+	}
+	resp := &tfprotov6.PlanResourceChangeResponse{PlannedState: req.ProposedNewState, PlannedPrivate: req.PriorPrivate}
+	if prior.Exists() {
+		resp.PlannedIdentity = req.PriorIdentity
+	}
+	if call.Config.IsNull() {
+		if warner, ok := r.Resource.(lifecycle.DestroyWarner); ok {
+			warner.PlanDestroy(ctx, call, prior)
+		}
+		resp.Diagnostics = report(call, "", nil)
+		return resp, nil
+	}
+	planned := r.definition.WithWriteOnly(r.definition.Plan(call.Config, prior.Value), call.Config)
+	plan, err := r.Plan(ctx, call, prior, planned)
+	if resp.Diagnostics = report(call, "Could not plan "+r.name(planned), err); err == nil {
+		resp.PlannedState, resp.RequiresReplace = w.encode(r.definition.WithoutWriteOnly(plan.Value)), topPaths(plan.Replace)
+	}
+	return resp, w.err
+}
+
+func topPaths(changes fields.Changes) (paths []*tftypes.AttributePath) {
+	for _, change := range changes {
+		if path := tftypes.NewAttributePath().WithAttributeName(change.Top); !slices.ContainsFunc(paths, path.Equal) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// ApplyResourceChange implements [tfprotov6.ResourceServer].
+func (s *Server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	r, w := s.open(req.TypeName)
+	call, prior, planned := s.call(), w.decodeState(req.PriorState, req.PlannedPrivate), w.decode(req.PlannedState)
+	if call.Config = w.decode(req.Config); w.err != nil {
+		return nil, w.err
+	}
+	operation, subject := "update", r.definition.WithWriteOnly(planned, call.Config)
+	if planned.IsNull() {
+		operation, subject = "delete", prior.Value
+	} else if !prior.Exists() {
+		operation = "create"
+	}
+	ctx, cancel := limit(ctx, call, subject, operation)
+	defer cancel()
+
+	var state lifecycle.State
+	var err error
+	switch operation {
+	case "create":
+		state, err = r.Create(ctx, call, subject)
+	case "update":
+		state, err = r.Update(ctx, call, prior, subject)
+	default:
+		err = r.Delete(ctx, call, prior)
+	}
+	if deleted := planned.IsNull() && err == nil; !state.Exists() && !deleted {
+		state = prior
+	}
+	return &tfprotov6.ApplyResourceChangeResponse{
+		NewState: w.encode(r.stored(state)), Private: w.encodePrivate(state), NewIdentity: r.identity(w, state.Value),
+		Diagnostics: report(call, "Could not "+operation+" "+r.name(subject), err),
+	}, w.err
 }

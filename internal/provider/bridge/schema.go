@@ -3,96 +3,115 @@ package bridge
 import (
 	"fmt"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/azscale/azscale/internal/fields"
 )
 
-// Schema makes a resource's schema from its table.
-func Schema(definition fields.Resource) schema.Schema {
-	attributes, blocks := rows(definition.Table, fields.None)
-	return schema.Schema{MarkdownDescription: definition.Description, Attributes: attributes, Blocks: blocks}
+// schemaVersion is that of every resource's state.
+const schemaVersion = 0
+
+func resourceSchema(definition fields.Resource) *tfprotov6.Schema {
+	return &tfprotov6.Schema{Version: schemaVersion, Block: resourceBlock(definition.Table, definition.Description, fields.None)}
 }
 
-func rows(table fields.Table, blockEffect fields.Effect) (map[string]schema.Attribute, map[string]schema.Block) {
-	attributes, blocks := map[string]schema.Attribute{}, map[string]schema.Block{}
+func resourceBlock(table fields.Table, description string, effect fields.Effect) *tfprotov6.SchemaBlock {
+	block := &tfprotov6.SchemaBlock{Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
 	for _, f := range table {
-		description := f.Describe(blockEffect)
 		if f.IsBlock() {
-			blocks[f.Name] = block(f, description, f.Within(blockEffect))
-			continue
-		}
-		u := usageOf(f, description)
-		attributes[f.Name] = u.attribute(f.Kind)
-		if f.Alias != "" {
-			u.description = fmt.Sprintf("Another spelling of `%s`. Give only one of the two.", f.Name)
-			if f.AliasInverted {
-				u.description = fmt.Sprintf("The opposite of `%s`. Give only one of the two.", f.Name)
-			}
-			attributes[f.Alias] = u.attribute(f.Kind)
-		}
-		if f.WriteOnly {
-			attributes[f.WriteOnlyName()] = usage{
-				optional: true, sensitive: true, writeOnly: true,
-				description: fmt.Sprintf("`%s`, kept out of plans and state. It is sent when `%s` changes.", f.Name, f.VersionName()),
-			}.attribute(f.Kind)
-			attributes[f.VersionName()] = usage{
-				optional: true, description: fmt.Sprintf("Change this number to send `%s` again. %s", f.WriteOnlyName(), f.DescribeChange(blockEffect)),
-			}.attribute(fields.Int)
+			block.BlockTypes = append(block.BlockTypes, nested(f, resourceBlock(f.Fields, f.Describe(effect), f.Within(effect))))
+		} else {
+			block.Attributes = append(block.Attributes, spellings(f, effect)...)
 		}
 	}
-	return attributes, blocks
+	return block
 }
 
-func block(f fields.Field, description string, effect fields.Effect) schema.Block {
-	attributes, blocks := rows(f.Fields, effect)
-	object := schema.NestedBlockObject{Attributes: attributes, Blocks: blocks}
-	switch {
-	case f.Kind == fields.Nested:
-		return schema.SingleNestedBlock{MarkdownDescription: description, Attributes: attributes, Blocks: blocks}
-	case f.IsSet():
-		return schema.SetNestedBlock{MarkdownDescription: description, NestedObject: object}
-	default:
-		return schema.ListNestedBlock{MarkdownDescription: description, NestedObject: object}
-	}
-}
-
-// usage is all that an attribute's schema says but its type.
-type usage struct {
-	required, optional, computed, sensitive, writeOnly bool
-	description                                        string
-}
-
-func usageOf(f fields.Field, description string) usage {
-	u := usage{sensitive: f.Sensitive, description: description}
+// spellings gives an argument under each of its names.
+func spellings(f fields.Field, effect fields.Effect) []*tfprotov6.SchemaAttribute {
+	plain := attribute(f.Name, f.Type(), f.Describe(effect))
+	plain.Sensitive = f.Sensitive
 	switch {
 	case f.Mode == fields.ReadOnly:
-		u.computed = true
+		plain.Computed = true
 	case f.Mode == fields.Required && f.Alias == "" && !f.WriteOnly:
-		u.required = true
+		plain.Required = true
 	default:
 		// Only a computed attribute may be planned as its default, or as a prior value that means the same.
-		u.optional, u.computed = true, !f.Local
+		plain.Optional, plain.Computed = true, !f.Local
 	}
-	return u
+	all := []*tfprotov6.SchemaAttribute{plain}
+	if f.Alias != "" {
+		alias, relation := *plain, "Another spelling"
+		if f.AliasInverted {
+			relation = "The opposite"
+		}
+		alias.Name, alias.Description = f.Alias, fmt.Sprintf("%s of `%s`. Give only one of the two.", relation, f.Name)
+		all = append(all, &alias)
+	}
+	if f.WriteOnly {
+		secret := attribute(f.WriteOnlyName(), f.Type(), fmt.Sprintf("`%s`, kept out of plans and state. It is sent when `%s` changes.", f.Name, f.VersionName()))
+		version := attribute(f.VersionName(), cty.Number, fmt.Sprintf("Change this number to send `%s` again. %s", f.WriteOnlyName(), f.DescribeChange(effect)))
+		secret.Optional, secret.Sensitive, secret.WriteOnly, version.Optional = true, true, true, true
+		all = append(all, secret, version)
+	}
+	return all
 }
 
-func (u usage) attribute(kind fields.Kind) schema.Attribute {
-	switch kind {
-	case fields.Int:
-		return schema.Int64Attribute{Required: u.required, Optional: u.optional, Computed: u.computed, Sensitive: u.sensitive, MarkdownDescription: u.description}
-	case fields.Float:
-		return schema.NumberAttribute{Required: u.required, Optional: u.optional, Computed: u.computed, Sensitive: u.sensitive, MarkdownDescription: u.description}
-	case fields.Bool:
-		return schema.BoolAttribute{Required: u.required, Optional: u.optional, Computed: u.computed, Sensitive: u.sensitive, MarkdownDescription: u.description}
-	case fields.StringList:
-		return schema.ListAttribute{ElementType: types.StringType, Required: u.required, Optional: u.optional, Computed: u.computed, Sensitive: u.sensitive, MarkdownDescription: u.description}
-	case fields.StringSet:
-		return schema.SetAttribute{ElementType: types.StringType, Required: u.required, Optional: u.optional, Computed: u.computed, Sensitive: u.sensitive, MarkdownDescription: u.description}
-	case fields.StringMap:
-		return schema.MapAttribute{ElementType: types.StringType, Required: u.required, Optional: u.optional, Computed: u.computed, Sensitive: u.sensitive, MarkdownDescription: u.description}
-	default:
-		return schema.StringAttribute{Required: u.required, Optional: u.optional, Computed: u.computed, Sensitive: u.sensitive, WriteOnly: u.writeOnly, MarkdownDescription: u.description}
+func dataSourceSchema(definition fields.Resource) *tfprotov6.Schema {
+	return &tfprotov6.Schema{Block: dataSourceBlock(definition.Table, definition.Description)}
+}
+
+func dataSourceBlock(table fields.Table, description string) *tfprotov6.SchemaBlock {
+	block := &tfprotov6.SchemaBlock{Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
+	for _, f := range table {
+		if f.Kind == fields.Nested {
+			block.BlockTypes = append(block.BlockTypes, nested(f, dataSourceBlock(f.Fields, f.Description)))
+			continue
+		}
+		a := attribute(f.Name, f.Type(), f.Description)
+		a.Required, a.Computed = f.Mode == fields.Required, f.Mode == fields.ReadOnly
+		a.Optional = !a.Required && !a.Computed
+		block.Attributes = append(block.Attributes, a)
 	}
+	return block
+}
+
+// nested leaves the limits on the number of blocks to the table's validation.
+func nested(f fields.Field, inner *tfprotov6.SchemaBlock) *tfprotov6.SchemaNestedBlock {
+	nesting := tfprotov6.SchemaNestedBlockNestingModeList
+	if f.Kind == fields.Nested {
+		nesting = tfprotov6.SchemaNestedBlockNestingModeSingle
+	} else if f.IsSet() {
+		nesting = tfprotov6.SchemaNestedBlockNestingModeSet
+	}
+	return &tfprotov6.SchemaNestedBlock{TypeName: f.Name, Nesting: nesting, Block: inner}
+}
+
+func attribute(name string, of cty.Type, description string) *tfprotov6.SchemaAttribute {
+	return &tfprotov6.SchemaAttribute{Name: name, Type: protocolType(of), Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
+}
+
+func protocolType(of cty.Type) tftypes.Type {
+	switch {
+	case of == cty.String:
+		return tftypes.String
+	case of == cty.Bool:
+		return tftypes.Bool
+	case of == cty.Number:
+		return tftypes.Number
+	case of.IsListType():
+		return tftypes.List{ElementType: protocolType(of.ElementType())}
+	case of.IsSetType():
+		return tftypes.Set{ElementType: protocolType(of.ElementType())}
+	case of.IsMapType():
+		return tftypes.Map{ElementType: protocolType(of.ElementType())}
+	}
+	attributes := map[string]tftypes.Type{}
+	for name, inner := range of.AttributeTypes() {
+		attributes[name] = protocolType(inner)
+	}
+	return tftypes.Object{AttributeTypes: attributes}
 }

@@ -1,0 +1,72 @@
+// Package bridge serves resources and data sources over Terraform's plugin protocol.
+//
+// It speaks the protocol itself. The field table already plans and validates, and the walks that
+// terraform-plugin-framework makes over each of a scale set's attributes made a plan of many sets three times as slow.
+package bridge
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/lifecycle"
+)
+
+const typePrefix = "azscale_"
+
+// Server answers the calls about resources and data sources, and passes the others on.
+type Server struct {
+	tfprotov6.ProviderServer
+	client      func() *azure.Client
+	resources   map[string]resource
+	dataSources map[string]lifecycle.DataSource
+}
+
+// New adds resources and data sources to a server that has none. client gives nil until that server has
+// been configured, and afterwards too if its settings are unknown.
+func New(rest tfprotov6.ProviderServer, client func() *azure.Client, resources []lifecycle.Resource, dataSources []lifecycle.DataSource) *Server {
+	s := &Server{ProviderServer: rest, client: client, resources: map[string]resource{}, dataSources: map[string]lifecycle.DataSource{}}
+	for _, behaviour := range resources {
+		s.resources[typePrefix+behaviour.Definition().Name] = newResource(behaviour)
+	}
+	for _, behaviour := range dataSources {
+		s.dataSources[typePrefix+behaviour.Definition().Name] = behaviour
+	}
+	return s
+}
+
+// GetMetadata implements [tfprotov6.ProviderServer].
+func (s *Server) GetMetadata(ctx context.Context, req *tfprotov6.GetMetadataRequest) (*tfprotov6.GetMetadataResponse, error) {
+	resp, err := s.ProviderServer.GetMetadata(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.resources)) {
+		resp.Resources = append(resp.Resources, tfprotov6.ResourceMetadata{TypeName: name})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.dataSources)) {
+		resp.DataSources = append(resp.DataSources, tfprotov6.DataSourceMetadata{TypeName: name})
+	}
+	return resp, nil
+}
+
+// GetProviderSchema implements [tfprotov6.ProviderServer].
+func (s *Server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	resp.ResourceSchemas, resp.DataSourceSchemas = map[string]*tfprotov6.Schema{}, map[string]*tfprotov6.Schema{}
+	for name, r := range s.resources {
+		resp.ResourceSchemas[name] = resourceSchema(r.definition)
+	}
+	for name, source := range s.dataSources {
+		resp.DataSourceSchemas[name] = dataSourceSchema(source.Definition())
+	}
+	return resp, nil
+}
+
+func (s *Server) call() *lifecycle.Call { return &lifecycle.Call{Azure: s.client()} }
