@@ -87,6 +87,10 @@ func TestImpact(t *testing.T) {
 			[]object{change(linux, "update", merged(aSet, `{"instances": 0}`), resize)},
 			finding.LevelNone, "No running instance is touched.",
 		},
+		"a sensitive count": {
+			[]object{with(change(linux, "update", merged(aSet), resize), `{"change": {"after_sensitive": {"instances": true}}}`)},
+			finding.LevelDisruption, "The instances lose their OS disks",
+		},
 		"blanks are no change": {
 			[]object{change(linux, "update", merged(aSet, `{"user_data": "", "boot_diagnostics": []}`), `{"user_data": null, "boot_diagnostics": null}`)},
 			finding.LevelNone, "No running instance is touched.",

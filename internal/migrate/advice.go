@@ -37,12 +37,18 @@ func (m *migrator) advise(module *tfconfig.Module) {
 			kind = t.to
 		}
 		m.adviseOnLifecycle(declaration, kind)
+		for _, trigger := range declaration.Triggers() {
+			if t := m.targets[module][trigger.Address]; t != nil && trigger.Attribute() == "" {
+				m.note(Check, trigger.Range, "The first plan may update %s in the state alone, which would replace %s. If it does, comment this out for that apply.",
+					t.newAddress(), declaration.Address)
+			}
+		}
 	}
 }
 
 func (m *migrator) adviseOnLifecycle(resource *tfconfig.Declaration, kind string) {
 	if triggers := resource.Triggers(); kind == nodePool && len(triggers) > 0 {
-		m.note(Unneeded, triggers[0].Range, "replace_triggered_by destroys this pool before its replacement exists. "+
+		m.note(Unneeded, triggers[0].Range, "replace_triggered_by replaces this pool outright, with no rotation. "+
 			"azscale switches the autoscaler in place, and rotates the pool for any change that needs new nodes.")
 	}
 	if !strings.HasSuffix(kind, classicSet) {

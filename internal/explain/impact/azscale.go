@@ -17,7 +17,7 @@ func (s *Assessment) decideByAzscale(needs rollout.Need, machines fleet, set *pl
 		s.decideCatchUp("An earlier rollout is unfinished, and the apply finishes it.")
 		return
 	case unfinished && needs == 0:
-		s.decide(fleet{unknownCount, unknownCount}, fate{work: rollout.Upgrade, how: "those of them that still lack it"})
+		s.decide(unknownFleet, fate{work: rollout.Upgrade, how: "those of them that still lack it"})
 		return
 	case needs == 0:
 		s.decide(machines, fate{})
@@ -63,7 +63,7 @@ func (s *Assessment) rolledByAzscale(needs rollout.Need, machines fleet, set *pl
 	case task.Work == 0:
 		f.how = "since " + string(task.Left)
 		return f
-	case set != nil && machines.kept != unknownCount:
+	case set != nil && machines.shown(machines.kept) != unknownCount:
 		f.how = fmt.Sprintf("at most %d at a time, gated by health", min(machines.kept, policy.Budget(machines.kept)))
 	}
 	if set != nil && !traits.HealthSource {

@@ -76,38 +76,36 @@ func (a *assessor) hostOf(s *Assessment) (*plan.Instance, fleet) {
 		return nil, a.aksFleet(id)
 	case set.Actions.Create() || set.Actions.Replace():
 		count := set.After.At(countPath(set)...)
-		return set, fleetOf(count, count)
+		return set, fleetOf(count, count).hiddenIf(set.Sensitive(countPath(set)))
 	}
 	machines := counted(set, countPath(set), "current_instances")
 	if count, known := set.After.At(countPath(set)...).Int(); known && !set.After.At(countPath(set)...).Is(set.Before.At(countPath(set)...)) {
 		machines.kept = count
 	}
-	return set, fleet{machines.kept, machines.kept}
+	return set, machines.settled()
 }
 
 // aksFleet counts the nodes of a set that AKS made, from the pool that the plan has for it.
 func (a *assessor) aksFleet(id string) fleet {
 	if match := aksSetID.FindStringSubmatch(id); match != nil {
-		if count, found := a.nodeCounts()[[2]string{match[1], match[2]}]; found {
-			return fleet{count, count}
+		if pool, found := a.nodeCounts()[[2]string{match[1], match[2]}]; found {
+			return pool.settled()
 		}
 	}
-	return fleet{unknownCount, unknownCount}
+	return unknownFleet
 }
 
 // countNodes maps each pool's node resource group and name to its size.
-func (a *assessor) countNodes() map[[2]string]int {
-	counts := map[[2]string]int{}
+func (a *assessor) countNodes() map[[2]string]fleet {
+	counts := map[[2]string]fleet{}
 	for _, instance := range a.world.Plan.Instances {
 		if familyOf(instance.Type) != cluster || instance.Data {
 			continue
 		}
 		group := strings.ToLower(instance.Before.At("node_resource_group").Text())
-		if count, known := instance.Before.At("default_node_pool", "0", "node_count").Int(); known {
-			counts[[2]string{group, instance.Before.At("default_node_pool", "0", "name").Text()}] = count
-		}
+		counts[[2]string{group, instance.Before.At(defaultPool, "0", "name").Text()}] = defaultFleet(instance)
 		for _, pool := range a.pools[strings.ToLower(instance.Before.At("id").Text())] {
-			counts[[2]string{group, pool.Before.At("name").Text()}] = poolFleet(pool).kept
+			counts[[2]string{group, pool.Before.At("name").Text()}] = poolFleet(pool)
 		}
 	}
 	return counts

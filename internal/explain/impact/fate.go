@@ -14,17 +14,41 @@ import (
 const unknownCount = -1
 
 // fleet is a resource's machines: how many there are before the apply, and how many of those stay.
-type fleet struct{ total, kept int }
+type fleet struct {
+	total, kept int
+	// hidden is true when the numbers are sensitive.
+	hidden bool
+}
+
+var unknownFleet = fleet{total: unknownCount, kept: unknownCount}
+
+func (f fleet) hiddenIf(sensitive bool) fleet {
+	f.hidden = sensitive
+	return f
+}
+
+// settled is the fleet once its count has changed, and unchanged is the fleet if it does not.
+func (f fleet) settled() fleet { return fleet{f.kept, f.kept, f.hidden} }
+
+func (f fleet) unchanged() fleet { return fleet{f.total, f.total, f.hidden} }
+
+// shown is one of the fleet's numbers, as far as it may be printed.
+func (f fleet) shown(count int) int {
+	if f.hidden {
+		return unknownCount
+	}
+	return count
+}
 
 func fleetOf(before, after plan.Value) fleet {
 	total, known := before.Int()
 	if !known {
-		return fleet{unknownCount, unknownCount}
+		return unknownFleet
 	}
 	if kept, known := after.Int(); known && !after.Is(before) {
-		return fleet{total, min(total, kept)}
+		return fleet{total: total, kept: min(total, kept)}
 	}
-	return fleet{total, total}
+	return fleet{total: total, kept: total}
 }
 
 // fate is what happens to each machine that stays.
@@ -98,16 +122,16 @@ func (s *Assessment) decide(machines fleet, f fate) {
 	}
 	removed := machines.total - machines.kept
 	s.Outcome = f.outcome()
-	if machines.kept == 1 {
+	if machines.shown(machines.kept) == 1 {
 		f.how = strings.Replace(f.how, "one after another ", "", 1)
 	}
 	var clauses []string
 	if s.Outcome != finding.Untouched {
-		clauses = append(clauses, strings.TrimSuffix(clause(machines.kept, s.family.machine(), s.Outcome)+", "+f.how, ", "))
+		clauses = append(clauses, strings.TrimSuffix(clause(machines.shown(machines.kept), s.family.machine(), s.Outcome)+", "+f.how, ", "))
 	}
 	if removed > 0 {
 		s.Outcome = finding.Destroyed
-		clauses = append(clauses, clause(removed, s.family.machine(), finding.Destroyed)+", as the count goes down")
+		clauses = append(clauses, clause(machines.shown(removed), s.family.machine(), finding.Destroyed)+", as the count goes down")
 	}
 	if clauses == nil {
 		clauses = []string{"no running " + s.family.machine() + " is touched"}
@@ -119,7 +143,7 @@ func (s *Assessment) decide(machines fleet, f fate) {
 	case s.Outcome == finding.Stale:
 		s.Level = finding.LevelStale
 	}
-	if machines.total != unknownCount {
+	if machines.shown(machines.total) != unknownCount {
 		s.Machines = tally(machines, f)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/azscale/azscale/internal/explain/finding"
 	"github.com/azscale/azscale/internal/explain/graph"
+	"github.com/azscale/azscale/internal/explain/plan"
 )
 
 // maxOrdered limits how many blocks are checked for waiting on each other.
@@ -91,8 +92,11 @@ func (a *assessor) siblingsLine(t topic, group []*Assessment, references *graph.
 	case len(group) > parallelism:
 		when = fmt.Sprintf("%d at a time", parallelism)
 	}
-	pool := group[0].Instance
-	return fmt.Sprintf("%s of cluster %s %s %s: %s.", which, path.Base(pool.Before.At("kubernetes_cluster_id").Text()), verb, when, total(group))
+	owner := "one cluster"
+	if pool, id := group[0].Instance, (plan.Path{"kubernetes_cluster_id"}); !pool.Sensitive(id) {
+		owner = "cluster " + path.Base(pool.Before.At(id...).Text())
+	}
+	return fmt.Sprintf("%s of %s %s %s: %s.", which, owner, verb, when, total(group))
 }
 
 // ordered reports whether any of the resources waits for another of them.

@@ -91,7 +91,7 @@ type assessor struct {
 	byID       map[string]*plan.Instance
 	pools      map[string][]*plan.Instance
 	switches   map[*tfconfig.Declaration]rollSwitches
-	nodeCounts func() map[[2]string]int
+	nodeCounts func() map[[2]string]fleet
 }
 
 // Assess returns the impact on every scale set, extension, pool and cluster that the plan changes,

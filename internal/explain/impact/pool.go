@@ -27,6 +27,12 @@ func poolFleet(pool *plan.Instance) fleet {
 	return counted(pool, plan.Path{"node_count"}, "current_node_count")
 }
 
+const defaultPool = "default_node_pool"
+
+func defaultFleet(cluster *plan.Instance) fleet {
+	return counted(cluster, plan.Path{defaultPool, "0", "node_count"}, "current_node_count")
+}
+
 func (a *assessor) assessPool(s *Assessment) {
 	pool, machines := s.Instance, poolFleet(s.Instance)
 	if s.cluster = clusterOf(pool); s.decideWhole(machines) {
@@ -71,7 +77,7 @@ func (s *Assessment) decidePoolByAzurerm(machines fleet, changed []string, befor
 	})
 	switch {
 	case len(s.Arguments) > 0 && after.At("temporary_name_for_rotation").Blank():
-		s.decide(fleet{machines.total, machines.total}, fate{})
+		s.decide(machines.unchanged(), fate{})
 		s.fails = true
 		s.Summary = "The apply will fail here, and touch no node: azurerm needs temporary_name_for_rotation to change " + finding.List(s.Arguments) + "."
 	case len(s.Arguments) > 0:
@@ -88,10 +94,9 @@ func (s *Assessment) decidePoolByAzurerm(machines fleet, changed []string, befor
 
 // assessCluster tells of a cluster's default pool. Its other pools are resources of their own.
 func (a *assessor) assessCluster(s *Assessment) {
-	const defaultPool = "default_node_pool"
 	resource := s.Instance
 	before, after := resource.Before.At(defaultPool, "0"), resource.After.At(defaultPool, "0")
-	machines := fleetOf(before.At("node_count"), after.At("node_count"))
+	machines := defaultFleet(resource)
 	if s.cluster = strings.ToLower(resource.Before.At("id").Text()); s.decideWhole(machines) {
 		if !resource.Actions.Create() {
 			s.detail("Every other pool of the cluster goes with it, and so does every workload.")

@@ -32,7 +32,7 @@ func counted(instance *plan.Instance, configured plan.Path, live string) fleet {
 		}
 		before = current
 	}
-	return fleetOf(before, after)
+	return fleetOf(before, after).hiddenIf(instance.Sensitive(configured))
 }
 
 // upgradeMode is the mode that the set has once the plan is applied, in lower case.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -109,11 +110,15 @@ func (i *Instance) Changed() []string {
 
 // Sensitive reports whether the plan marks any part at a path as sensitive, at either end.
 func (i *Instance) Sensitive(path Path) bool {
-	if i.masks == nil {
-		i.masks = []Value{{unknown: decode[any](i.sensitive[0])}, {unknown: decode[any](i.sensitive[1])}}
-	}
 	if i.Verbatim() && len(path) > 0 && path[0] == "output" && i.Sensitive(Path{"input"}.With(path[1:]...)) {
 		return true
+	}
+	// A mask names only the attributes that are sensitive or hold others, so most need not be decoded.
+	if len(path) > 0 && !slices.ContainsFunc(i.sensitive[:], func(mask jsontext.Value) bool { return mask.Kind() == 't' || bytes.Contains(mask, []byte(path[0])) }) {
+		return false
+	}
+	if i.masks == nil {
+		i.masks = []Value{{unknown: decode[any](i.sensitive[0])}, {unknown: decode[any](i.sensitive[1])}}
 	}
 	return slices.ContainsFunc(i.masks, func(mask Value) bool { return maskedInAnyPosition(mask.unknown, path) })
 }

@@ -1,13 +1,8 @@
-# Classic sets that lean on the classic defaults, behind an earlier move.
+# Classic sets that lean on the classic defaults.
 variable "script" { default = "#!/bin/sh\necho ready" }
 
 locals {
   subnet = "/subscriptions/00000000-0000-0000-0000-000000000001/resourceGroups/test/providers/Microsoft.Network/virtualNetworks/n/subnets/s"
-}
-
-moved {
-  from = azurerm_virtual_machine_scale_set.web
-  to   = azurerm_virtual_machine_scale_set.linux
 }
 
 resource "azurerm_virtual_machine_scale_set" "linux" {
