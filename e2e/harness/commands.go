@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/azscale/azscale/internal/install"
 	"golang.org/x/mod/semver"
 )
 
@@ -96,7 +101,13 @@ func (p *Project) Init() {
 	p.t.Helper()
 	p.initialised = true
 	p.Run("init", "-input=false", "-no-color")
+	if lock, err := os.ReadFile(filepath.Join(p.Dir, install.LockFileName)); err == nil {
+		p.Write(install.LockFileName, azurermHashes.ReplaceAllString(string(lock), "$1"))
+	}
 }
+
+// azurermHashes finds azurerm's checksums in a lock file. Checking its 370 MB against them takes two fifths of each command.
+var azurermHashes = regexp.MustCompile(`(/azurerm" \{[^}]*?)hashes = \[[^\]]*\]`)
 
 func applying(args []string) []string {
 	return append([]string{"apply", "-auto-approve", "-json"}, args...)
