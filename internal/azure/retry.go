@@ -62,9 +62,11 @@ func (b *backoff) afterOutage(e *Error, limit int) (time.Duration, bool) {
 }
 
 // doubling adds up to a fifth at random, so that requests that collided do not collide again.
+// The clock is the seed, so that a run in virtual time can be replayed.
 func doubling(first time.Duration, times int, most time.Duration) time.Duration {
 	wait := min(first<<min(times, 10), most)
-	return wait + rand.N(wait/5)
+	dice := rand.New(rand.NewPCG(uint64(time.Now().UnixNano()), 0))
+	return wait + time.Duration(dice.Int64N(int64(wait/5)))
 }
 
 // retry calls try until it succeeds, fails for good, or ctx ends. Every method is retried, even
