@@ -96,3 +96,13 @@ func (t Table) assume(prior, planned cty.Value, isMissing func(f Field, was cty.
 	}
 	return cty.ObjectVal(state), assumed
 }
+
+// Joined adds to a state the blocks that another has in the repeated rows that match.
+func (t Table) Joined(state, other cty.Value, matches func(Field) bool) cty.Value {
+	for _, f := range t {
+		if matches(f) {
+			state = With(state, f.Name, f.collect(slices.Concat(elements(f.in(state)), elements(f.in(other)))))
+		}
+	}
+	return state
+}

@@ -45,7 +45,13 @@ func (r *Rollout) timeHealth(m *member) {
 		}
 		r.healthStampsStuck = true
 	}
-	m.timeHealth(r.now, r.policy)
+	policy := r.policy
+	if r.healthStampsStuck && !m.seenUnhealthy {
+		// Only time can tell an old report from a new one now. And the stamps may be fine, if the instance
+		// that seemed to show otherwise needed no restart after all.
+		policy.MinHealthyTime = max(policy.MinHealthyTime, DefaultPolicy().MinHealthyTime)
+	}
+	m.timeHealth(r.now, policy)
 }
 
 // reportMayLinger reports whether "healthy" may still be the word from before the instance went down.

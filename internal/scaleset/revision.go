@@ -2,6 +2,8 @@ package scaleset
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,7 +35,9 @@ type Revision struct {
 	Secrets string
 	// ExtensionSecrets is true if protected settings were to be written after the tag.
 	ExtensionSecrets bool
-	Rollback         bool
+	// Extensions stands for those that were to be written after the tag: as many as fit.
+	Extensions []string
+	Rollback   bool
 	// Held is true if the rollout settings kept some of the change from the instances.
 	Held bool
 	// Span is set while a surge may be holding the capacity above where it began.
@@ -52,6 +56,26 @@ func (r Revision) Exists() bool { return r.ID != "" }
 
 // HasSecrets reports whether the revision holds values that may leave latestModelApplied true.
 func (r Revision) HasSecrets() bool { return r.Secrets != "" || r.ExtensionSecrets }
+
+// Name adds extensions to those that the revision stands for.
+func (r *Revision) Name(extensions ...string) {
+	for _, name := range extensions {
+		if !r.Names(name) {
+			r.Extensions = append(r.Extensions, shortened(name))
+		}
+	}
+}
+
+// Names reports whether an extension is among those that the revision stands for.
+func (r Revision) Names(extension string) bool {
+	return slices.Contains(r.Extensions, shortened(extension))
+}
+
+// shortened is a digest, since a few names could fill the tag.
+func shortened(name string) string {
+	sum := sha256.Sum256([]byte(strings.ToLower(name)))
+	return hex.EncodeToString(sum[:4])
+}
 
 // Change is the revision as the engine needs it.
 func (r Revision) Change() rollout.Change {
@@ -72,10 +96,15 @@ func (r Revision) String() string {
 	add(r.Rollback, "rollback")
 	add(r.Held, "held")
 	add(r.Span != rollout.Span{}, fmt.Sprintf(spanFormat, r.Span.Start, r.Span.Peak))
-	text, separator := strings.Join(words, " "), " down="
-	for _, id := range r.Down {
-		if len(text)+len(separator)+len(id) <= maxTagValue {
-			text, separator = text+separator+id, ","
+	return withList(withList(strings.Join(words, " "), "extensions", r.Extensions), "down", r.Down)
+}
+
+// withList appends as many of the items as fit in a tag.
+func withList(text, name string, items []string) string {
+	separator := " " + name + "="
+	for _, item := range items {
+		if len(text)+len(separator)+len(item) <= maxTagValue {
+			text, separator = text+separator+item, ","
 		}
 	}
 	return text
@@ -97,6 +126,9 @@ func ParseRevision(text string) (Revision, error) {
 		ExtensionSecrets: slices.Contains(words, "extension-secrets"),
 		Rollback:         slices.Contains(words, "rollback"),
 		Held:             slices.Contains(words, "held"),
+	}
+	if extensions := values["extensions"]; extensions != "" {
+		r.Extensions = strings.Split(extensions, ",")
 	}
 	if down := values["down"]; down != "" {
 		r.Down = strings.Split(down, ",")

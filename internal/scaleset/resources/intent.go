@@ -51,11 +51,17 @@ func (s ScaleSet) intend(known memory, model scaleset.Model, look scaleset.Look,
 		return nil, err
 	}
 	i.chooseRevision()
+	if i.revision.Exists() {
+		i.nameExtensions()
+	}
 	i.chooseSpan()
 	return i, i.claimExtensions()
 }
 
-func (i *intent) patch(doc document.Object) { i.Patch(doc, i.before, i.after) }
+func (i *intent) patch(doc document.Object) {
+	i.Patch(doc, i.before, i.after)
+	i.clearUnrecordedSecrets(doc)
+}
 
 // resendSecrets allows for the state being wrong about secrets, when a run that wrote some was killed.
 func (i *intent) resendSecrets() {

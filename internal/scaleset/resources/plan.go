@@ -95,15 +95,25 @@ func (i *intent) forecast() rollout.Forecast {
 	}
 	// Azure upgrades whatever the settings say. They decide only whether a reimage follows.
 	policy.Enabled, policy.Reimage = true, rollout.ReimageAuto
-	change := i.change()
+	change, unreached := i.change(), forecast.Left
 	if !i.policy.Delivers(change.Needs & rollout.Reimage) {
 		change.Needs = change.Needs&^rollout.Reimage | rollout.Upgrade
-		unreached := forecast.Left
-		forecast = look.Forecast(change, policy)
-		forecast.Left = unreached
-		return forecast
 	}
-	return look.Forecast(change, policy)
+	if forecast = asAzureSeesIt(look).Forecast(change, policy); i.revision.Needs.Has(rollout.Reimage) {
+		forecast.Left = unreached
+	}
+	return forecast
+}
+
+// asAzureSeesIt counts as running the stopped instances that stand to lose their disk: Azure's own upgrade does not spare them.
+func asAzureSeesIt(look scaleset.Look) scaleset.Look {
+	look.Instances = slices.Clone(look.Instances)
+	for n, instance := range look.Instances {
+		if instance.Condition == rollout.Stopped && instance.Cost.Has(rollout.NewImage) {
+			look.Instances[n].Condition = rollout.Healthy
+		}
+	}
+	return look
 }
 
 func leftIfAny(reason rollout.Reason, ids []string) map[rollout.Reason][]string {
@@ -159,6 +169,9 @@ func (i *intent) causes() []string {
 		if changes := i.changes.With(cause.effects...); len(changes) > 0 && !i.resumes() {
 			lines = append(lines, fmt.Sprintf("%s: %s.", cause.words, scaleset.Enumerate(changes.Arguments())))
 		}
+	}
+	if !i.resumes() && i.changes.Touches("user_data", "user_data_base64", "boot_diagnostics") {
+		lines = append(lines, "Azure does not promise that an instance takes new user data or boot diagnostics while it runs, so each may restart.")
 	}
 	switch {
 	case i.resumes() && i.revision.Needs.Has(rollout.Reimage):

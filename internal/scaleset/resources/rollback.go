@@ -15,7 +15,13 @@ import (
 )
 
 // restored is the state to go back to. The count stays: instances may have been added for a reason.
-func (u *update) restored() cty.Value { return u.WithCountOf(u.prior, u.after) }
+// One that may not have reached Azure must still be a change in the next plan.
+func (u *update) restored() cty.Value {
+	if !u.resized {
+		return u.prior
+	}
+	return u.WithCountOf(u.prior, u.after)
+}
 
 // obstacleToRollback says why the previous model will not be restored, or returns "".
 func (u *update) obstacleToRollback() string {
@@ -24,7 +30,7 @@ func (u *update) obstacleToRollback() string {
 		return `on_failure is "halt"`
 	case u.azureMoves():
 		return "in Rolling and Automatic mode Azure moves the instances"
-	case u.resumes() || (u.earlier.Exists() && !u.earlier.Rollback && u.policy.Delivers(u.earlier.Needs)):
+	case u.resumes() || (u.earlier.Exists() && !u.earlierRestoredModel() && u.policy.Delivers(u.earlier.Needs)):
 		return "an earlier change was unfinished, so there is no model that the instances are known to have run well"
 	case len(u.adopted) > 0:
 		return "the secrets that extension " + u.adopted[0] + " had before it was adopted are not known"
@@ -42,10 +48,16 @@ func (u *update) obstacleToRollback() string {
 	return ""
 }
 
+// earlierRestoredModel reports whether the unfinished revision is a rollback that has put all of the good model
+// back. Its tag vouches for that only if no extension had to be written after it.
+func (u *update) earlierRestoredModel() bool {
+	return u.earlier.Rollback && len(u.earlier.Extensions) == 0
+}
+
 // rollBack writes a revision that reverts our fields, and returns every instance that took the failed one.
 func (u *update) rollBack(ctx context.Context, cause error) (lifecycle.State, error) {
 	restored, failed, wasWritten := u.restored(), u.revision, u.written
-	exempt := u.look.IDs(func(instance scaleset.Instance) bool { return true })
+	exempt := u.look.IDs(func(scaleset.Instance) bool { return true })
 	exposed := u.report.IDs(func(p rollout.Progress) bool { return p.Exposed })
 	exempt = slices.DeleteFunc(exempt, func(id string) bool { return slices.Contains(exposed, id) })
 
@@ -89,7 +101,7 @@ func (u *update) rollBack(ctx context.Context, cause error) (lifecycle.State, er
 // reverse makes the revision that undoes the failed one.
 func (u *update) reverse(failed scaleset.Revision, restored cty.Value, exposed []string) scaleset.Revision {
 	revision := scaleset.NewRevision(u.current, failed.Needs)
-	revision.Rollback, revision.ExtensionSecrets = true, failed.ExtensionSecrets
+	revision.Rollback, revision.ExtensionSecrets, revision.Extensions = true, failed.ExtensionSecrets, failed.Extensions
 	if failed.Secrets != "" {
 		revision.Secrets = u.known.digest(u.Secrets(restored, isNotExtensions))
 	}

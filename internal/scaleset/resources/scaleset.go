@@ -87,7 +87,9 @@ func (s ScaleSet) Read(ctx context.Context, call *lifecycle.Call, prior lifecycl
 	if err != nil {
 		return lifecycle.State{}, err
 	}
-	return known.state(withStatus(s.Refresh(model.Doc, prior.Value), known.unfinished(model).Exists())), nil
+	unfinished := known.unfinished(model)
+	value := s.withUnrecorded(s.Refresh(model.Doc, prior.Value), model, unfinished)
+	return known.state(withStatus(value, unfinished.Exists())), nil
 }
 
 // mendStrippedTag settles what is owed when nothing says any more what the last change needed.

@@ -26,6 +26,8 @@ type update struct {
 	prior cty.Value
 	// written is true once Azure has stored the whole change.
 	written bool
+	// resized is true once Azure is known to hold the configured count.
+	resized bool
 	report  rollout.Report
 }
 
@@ -50,8 +52,9 @@ func (s ScaleSet) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 		return lifecycle.State{}, err
 	}
 	u := &update{intent: intent, writer: newWriter(set, intent.model, intent.look), call: call, prior: before}
-	// A write that adds instances does run things, so its failure is its own.
-	u.oldFailures, u.movesInstances = u.oldFailures && !u.grows(), u.revision.Exists()
+	// A write that adds instances does run things, so its failure is its own, unless the gate is to judge them.
+	u.oldFailures, u.movesInstances = u.oldFailures && (!u.grows() || u.revision.Exists()), u.revision.Exists()
+	u.mends = u.earlier.Exists() && !u.resumes()
 	u.watch(false)
 
 	if err = u.deliver(ctx); err == nil {
@@ -76,9 +79,10 @@ func (u *update) deliver(ctx context.Context) error {
 		edit.Patch = keeping(u.patch, fields.UpgradePolicyPath, fields.RepairsPath)
 	}
 	if err := u.write(ctx, edit); err != nil {
+		u.resized = u.reread(ctx) == nil && u.current.Capacity() == capacity(u.future)
 		return err
 	}
-	u.written = true
+	u.written, u.resized = true, true
 
 	change := u.change()
 	if u.grows() {
@@ -133,7 +137,7 @@ func keeping(patch func(document.Object), paths ...string) func(document.Object)
 
 // recover follows a failure with a rollback if it can, and returns the state that says what Azure now holds.
 func (u *update) recover(ctx context.Context, cause error) (lifecycle.State, error) {
-	value := u.WithCountOf(u.prior, u.after)
+	value := u.restored()
 	if u.written {
 		value = u.Settle(u.current.Doc, u.after)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/document"
 	"github.com/azscale/azscale/internal/fields"
-	"github.com/azscale/azscale/internal/rollout"
 	"github.com/azscale/azscale/internal/scaleset"
 )
 
@@ -19,26 +19,47 @@ type writer struct {
 	movesInstances bool
 	// oldFailures is true if an instance's failure, reported by a write, is from before it.
 	oldFailures bool
+	// mends is true if the model may hold a bad change, which any one of an edit's writes may be the one to correct.
+	mends bool
 	// sent is true once Azure may have stored anything.
 	sent bool
 }
 
 func newWriter(set *scaleset.Set, model scaleset.Model, look scaleset.Look) writer {
 	// In Manual mode a write runs nothing, but Azure may repeat in its outcome what an instance had failed with.
-	hasFailed := slices.ContainsFunc(look.Instances, func(i scaleset.Instance) bool { return i.Condition == rollout.Failed })
+	// It does so too while that instance is busy or stopped, and no longer shows as failed.
+	hasFailed := slices.ContainsFunc(look.Instances, func(i scaleset.Instance) bool { return !i.Condition.Serving() })
 	return writer{set: set, current: model, movesInstances: true, oldFailures: hasFailed && !fields.AzureUpgrades(model.Doc)}
 }
 
 // write makes an edit: the set with its tag first, so that a kill leaves nothing unannounced, then each extension.
 func (w *writer) write(ctx context.Context, edit scaleset.Edit) error {
-	extensions := scaleset.ExtensionWrites(w.current.Extensions(), edit.Applied(w.current).Objects(fields.ExtensionsPath))
-	err := w.send(ctx, func() (bool, error) { return w.set.Write(ctx, w.current, edit) })
+	future := edit.Applied(w.current)
+	extensions := scaleset.ExtensionWrites(w.current.Extensions(), future.Objects(fields.ExtensionsPath))
+	// New instances are born with the extensions of the moment, so they wait for the right ones.
+	growsLast := len(extensions) > 0 && capacity(future) > w.current.Capacity()
+	if growsLast {
+		edit.Patch = keeping(edit.Patch, fields.CapacityPath)
+	}
+	err := w.writeSet(ctx, edit)
 	for _, extension := range extensions {
-		if err == nil {
+		if err == nil || w.mayBeMended(err) {
 			err = w.writeExtension(ctx, extension)
 		}
 	}
-	return err
+	if err != nil || !growsLast {
+		return err
+	}
+	return w.writeSet(ctx, scaleset.Edit{Patch: func(doc document.Object) { doc.Copy(future, fields.CapacityPath) }})
+}
+
+func (w *writer) writeSet(ctx context.Context, edit scaleset.Edit) error {
+	return w.send(ctx, func() (bool, error) { return w.set.Write(ctx, w.current, edit) })
+}
+
+// mayBeMended reports whether a write was stored, and failed only in the upgrade that Azure runs after each.
+func (w *writer) mayBeMended(err error) bool {
+	return w.mends && fields.AzureUpgrades(w.current.Doc) && blamesTheChange(err) && !azure.IsRefused(err)
 }
 
 func (w *writer) writeExtension(ctx context.Context, write scaleset.ExtensionWrite) error {

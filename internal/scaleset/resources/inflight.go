@@ -1,0 +1,63 @@
+package resources
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/scaleset"
+)
+
+// A run that is killed saves no state. Had it added an extension, or given one secrets, neither the state
+// nor a reverted configuration would show that. So its revision names the extensions that it writes.
+
+const secretsPath = "properties.protectedSettings"
+
+// nameExtensions has the revision name those that the update writes and, if it writes secrets, all that have any.
+func (i *intent) nameExtensions() {
+	owned, wanted := i.Encode(i.before).Objects(fields.ExtensionsPath), i.Encode(i.after).Objects(fields.ExtensionsPath)
+	i.revision.Extensions = slices.Clone(i.earlier.Extensions)
+	for _, write := range scaleset.ExtensionWrites(i.model.Extensions(), i.future.Objects(fields.ExtensionsPath)) {
+		i.revision.Name(write.Name)
+		isNew := scaleset.Named(owned, write.Name) == nil
+		i.revision.ExtensionSecrets = i.revision.ExtensionSecrets || (isNew && write.Entry.Has(secretsPath))
+	}
+	for _, entry := range wanted {
+		if i.revision.ExtensionSecrets && entry.Has(secretsPath) {
+			i.revision.Name(entry.Text("name"))
+		}
+	}
+}
+
+// withUnrecorded adds to a refreshed state the extensions that an unfinished revision has put in the model.
+func (s ScaleSet) withUnrecorded(state cty.Value, model scaleset.Model, revision scaleset.Revision) cty.Value {
+	if len(revision.Extensions) == 0 {
+		return state
+	}
+	owned := s.Encode(state).Objects(fields.ExtensionsPath)
+	missing := slices.DeleteFunc(model.Extensions(), func(entry document.Object) bool {
+		return !revision.Names(entry.Text("name")) || scaleset.Named(owned, entry.Text("name")) != nil
+	})
+	if len(missing) == 0 {
+		return state
+	}
+	doc := model.Doc.Clone()
+	doc.Set(fields.ExtensionsPath, missing)
+	return s.Joined(state, s.Table.Import(doc), isExtensions)
+}
+
+// clearUnrecordedSecrets takes from an extension the secrets that an earlier run may have given it,
+// if the configuration has none for it any more.
+func (i *intent) clearUnrecordedSecrets(doc document.Object) {
+	if !i.earlier.ExtensionSecrets {
+		return
+	}
+	for _, wanted := range i.Encode(i.after).Objects(fields.ExtensionsPath) {
+		entry := scaleset.Named(doc.Objects(fields.ExtensionsPath), wanted.Text("name"))
+		if entry != nil && i.earlier.Names(wanted.Text("name")) && !wanted.Has(secretsPath) && !wanted.Has(secretsPath+"FromKeyVault") {
+			entry.Set(secretsPath, document.Object{})
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package resources_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/sandbox"
+	"github.com/azscale/azscale/internal/sandbox/switches"
+)
+
+func atExtensionWrite(exchange sandbox.Exchange) bool {
+	return exchange.Method == http.MethodPut && strings.Contains(exchange.Path, "/extensions/")
+}
+
+func TestExtensionThatAKilledRunAddedGoesWithTheRevert(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, briskly)
+		m.extensions(extension("agent", `{}`))
+		m.killApply(atExtensionWrite)
+		m.extensions()
+		m.apply()
+		equal(w, "extensions", running(w.delivered().Model), "")
+		m.plans(lifecycle.NoChange)
+	})
+}
+
+func TestSecretsThatAKilledRunAddedGoWithTheRevert(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, briskly, func(m *managed) { m.extensions(extension("agent", `{}`)) })
+		withSecretExtension(m)
+		m.killApply(atExtensionWrite)
+		m.extensions(extension("agent", `{}`))
+		m.apply()
+		equal(w, "secrets", w.extensionOn(w.delivered().Model, "agent").ProtectedSettings, "")
+	})
+}
+
+func TestHalfWrittenRollbackIsNoModelToReturnTo(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, briskly, withSecretExtension)
+		w.Fault("failing-extension=boom")
+		m.block("extension")["settings"] = `{"run":"boom"}`
+		m.killApply(func(exchange sandbox.Exchange) bool { return strings.Contains(string(exchange.Body), " rollback") })
+		m.image("2.0.0")
+		m.applyFails("was halted", "an earlier change was unfinished")
+	})
+}
+
+func TestRollingSetIsMendedByItsLastWrite(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(3, briskly, rolling, func(m *managed) { m.block("rolling_upgrade_policy")["max_unhealthy_instance_percent"] = 100 })
+		w.Fault("failing-extension=boom")
+		m.extensions(extension("agent", `{"run":"boom"}`))
+		m.applyFails("was halted")
+		m.extensions()
+		m.apply()
+		equal(w, "extensions", running(w.delivered().Model), "")
+	})
+}
+
+func TestNewInstancesAreBornWithTheNewExtensions(t *testing.T) {
+	inWorld(t, switches.Settings{switches.SecretChangeMarksStale: false}, func(w *world) {
+		m := w.web(1, briskly, withSecretExtension)
+		m.block("extension")["protected_settings"] = `{"key":"two"}`
+		m.set("instances", 2)
+		m.apply()
+		equal(w, "upgrades of the new instance", w.delivered().Live()[1].Upgrades, 0)
+	})
+}
+
+func TestCountThatAStoppedRunNeverSentIsStillAChange(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(1, briskly)
+		m.extensions(extension("agent", `{}`))
+		m.set("instances", 2)
+		m.stop(false, atExtensionWrite, m.applying)
+		m.apply()
+		equal(w, "instances", w.delivered().Capacity, 2)
+	})
+}
+
+func TestPlanAllowsForARestartOnNewUserData(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(1)
+		m.set("user_data", "dHdv")
+		m.plans(lifecycle.Update)
+		m.warned("0 will restart", "each may restart")
+	})
+}
+
+func TestOldFailureOfABusyInstanceDoesNotFailAWrite(t *testing.T) {
+	inWorld(t, switches.Settings{switches.WriteReportsOldFailure: true}, func(w *world) {
+		w.web(2)
+		w.Fault("failing-extension=boom")
+		m := w.agent("agent")
+		m.set("settings", `{"run":"boom"}`)
+		m.killApply(atWrite(4)) // the upgrade that takes it off the canary again
+		m.set("settings", `{"n":1}`)
+		m.apply()
+		w.delivered()
+	})
+}
+
+func TestPlanCountsTheStoppedDisksThatAzureReplaces(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(3, rolling)
+		w.Must(http.MethodPost, webID+"/deallocate", `{"instanceIds":["0"]}`)
+		m.image("2.0.0")
+		m.apply()
+		m.warned("3 will lose their OS disk, 0 will stay stale")
+		equal(w, "disks lost", w.ScaleSet("web").DisksLost, 3)
+	})
+}
+
+func TestRestartThatWasNotNeededDoesNotOpenTheGateToOldHealth(t *testing.T) {
+	inWorld(t, switches.Settings{switches.HealthyLingers: true}, func(w *world) {
+		m := w.web(3, briskly)
+		w.Fault("slow-boot=40s")
+		m.set("sku", "Standard_F4")
+		m.killApply(atWrite(1))
+		// Instance 0 gets the size, and is then made stale again by something that needs no restart.
+		w.Must(http.MethodPost, webID+"/manualupgrade", `{"instanceIds":["0"]}`)
+		w.Must(http.MethodPut, webID+"/extensions/theirs", `{"properties":{"publisher":"Example","type":"Theirs","typeHandlerVersion":"1.0"}}`)
+		w.Skip(time.Hour)
+		m.apply()
+		equal(w, "most down", w.delivered().MostUnavailable, 1)
+	})
+}
