@@ -1,0 +1,232 @@
+package simulation
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/azscale/azscale/internal/fields"
+	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
+)
+
+const (
+	network = sandboxtest.Group + "/providers/Microsoft.Network"
+	probeID = network + "/loadBalancers/lb/probes/http"
+)
+
+var setID = sandboxtest.SetID("web")
+
+var setKinds = map[string]fields.Resource{
+	"Linux": fields.LinuxScaleSet, "Windows": fields.WindowsScaleSet, "classic": fields.ClassicScaleSet, "Flexible": fields.OrchestratedScaleSet,
+}
+
+// shape is what stays the same of a set throughout its story.
+type shape struct {
+	kind, mode string
+	// health is "probe", "extension" or "none".
+	health        string
+	zones         int
+	overprovision bool
+}
+
+func (d dice) pickShape() shape {
+	s := shape{
+		kind: pick(d, "Linux", "Linux", "Windows", "classic", "Flexible"), mode: "Manual",
+		health: pick(d, "probe", "probe", "extension", "extension", "none"), zones: pick(d, 0, 0, 2, 3), overprovision: d.chance(15),
+	}
+	switch {
+	case s.kind == "Flexible" && s.health == "probe":
+		s.health = "extension"
+	case s.kind != "Flexible" && s.health != "none" && d.chance(15):
+		s.mode = pick(d, "Rolling", "Rolling", "Automatic")
+	}
+	return s
+}
+
+// policy is a rollout block. The simulation works out for itself what one allows.
+type policy struct {
+	enabled bool
+	// unavailable is empty for the default.
+	unavailable, surge  string
+	canary, healthyFor  int
+	onFailure, reimages string
+}
+
+func (d dice) pickPolicy(maySurge bool) policy {
+	p := policy{
+		enabled: d.chance(94), unavailable: pick(d, "", "", "1", "2", "3", "34%", "50%"), surge: "0", canary: pick(d, 0, 1, 1, 1, 2),
+		healthyFor: pick(d, 0, 10, 30), onFailure: pick(d, "rollback", "rollback", "halt"), reimages: "auto",
+	}
+	if d.chance(16) {
+		p.reimages = pick(d, "always", "never")
+	}
+	if maySurge && p.reimages != "never" && d.chance(25) {
+		p.surge, p.unavailable = pick(d, "1", "2", "50%"), pick(d, "0", p.unavailable)
+	}
+	return p
+}
+
+// budget is how many of that many instances may be down.
+func (p policy) budget(size int, s shape) int {
+	amount := p.unavailable
+	switch {
+	case amount == "0":
+		return 0
+	case amount == "" && s.health == "none":
+		amount = "1"
+	case amount == "":
+		amount = "20%"
+	}
+	return max(1, share(amount, size, 0))
+}
+
+// extra is how many instances a surge may add to that many.
+func (p policy) extra(size int) int { return share(p.surge, size, 99) }
+
+func share(amount string, size, rounding int) int {
+	digits, percent := strings.CutSuffix(amount, "%")
+	number, _ := strconv.Atoi(digits)
+	if percent {
+		return (number*size + rounding) / 100
+	}
+	return number
+}
+
+func (p policy) block() []object {
+	block := object{
+		"enabled": p.enabled, "max_surge": p.surge, "canary": p.canary, "min_healthy_time": fmt.Sprint(p.healthyFor, "s"),
+		"healthy_deadline": "150s", "on_failure": p.onFailure, "reimage": p.reimages,
+	}
+	if p.unavailable != "" {
+		block["max_unavailable"] = p.unavailable
+	}
+	return []object{block}
+}
+
+// extension holds the JSON of an extension's settings and protected settings.
+type extension struct{ settings, secrets string }
+
+func (e extension) block(name string) object {
+	block := object{"name": name, "publisher": "Example", "type": name, "type_handler_version": "1.0", "settings": e.settings}
+	if e.secrets != "" {
+		block["protected_settings"] = e.secrets
+	}
+	return block
+}
+
+// software is what a configuration wants instances to run. An extension resource fills in only extensions.
+type software struct {
+	image, size, customData, password, userData string
+	extensions                                  map[string]extension
+}
+
+// with returns software that has the extension, or lacks it if that is the zero one.
+func (s software) with(name string, e extension) software {
+	extensions := map[string]extension{name: e}
+	for other, kept := range s.extensions {
+		if other != name {
+			extensions[other] = kept
+		}
+	}
+	maps.DeleteFunc(extensions, func(_ string, e extension) bool { return e == extension{} })
+	s.extensions = extensions
+	return s
+}
+
+// wish is the part of a configuration that a story changes.
+type wish struct {
+	software
+	policy    policy
+	instances int
+	team      string
+}
+
+func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func (s shape) setConfig(w wish) object {
+	addresses := []object{{
+		"name": "ip", "primary": true, "subnet_id": network + "/virtualNetworks/net/subnets/main",
+		"load_balancer_backend_address_pool_ids": []string{network + "/loadBalancers/lb/backendAddressPools/all"},
+	}}
+	cards := []object{{"name": "nic", "primary": true, "ip_configuration": addresses}}
+	image := []object{{"publisher": "example", "offer": "app", "sku": "server", "version": w.image}}
+	config := object{
+		"name": "web", "resource_group_name": "test", "location": "westeurope", "tags": object{"role": "web", "team": w.team},
+		"extension": s.extensionBlocks(w), "rollout": w.policy.block(),
+	}
+	if s.zones > 0 {
+		config["zones"] = []string{"1", "2", "3"}[:s.zones]
+	}
+	if s.health == "probe" {
+		config["health_probe_id"] = probeID
+	}
+	if s.mode == "Rolling" {
+		config["rolling_upgrade_policy"] = []object{{
+			"max_batch_instance_percent": 34, "pause_time_between_batches": "PT0S",
+			"max_unhealthy_instance_percent": 100, "max_unhealthy_upgraded_instance_percent": 20,
+		}}
+	}
+	if s.kind == "classic" {
+		maps.Copy(config, object{
+			"sku": []object{{"name": w.size, "tier": "Standard", "capacity": w.instances}}, "upgrade_policy_mode": s.mode, "overprovision": s.overprovision,
+			"os_profile":              []object{{"computer_name_prefix": "vm", "admin_username": "ops", "admin_password": w.password, "custom_data": encoded(w.customData)}},
+			"storage_profile_os_disk": []object{{"caching": "ReadWrite", "create_option": "FromImage", "managed_disk_type": "Standard_LRS"}},
+			"network_profile":         cards, "storage_profile_image_reference": image,
+		})
+		return config
+	}
+	maps.Copy(config, object{
+		"instances": w.instances, "upgrade_mode": s.mode, "network_interface": cards, "source_image_reference": image,
+		"os_disk": []object{{"caching": "ReadWrite", "storage_account_type": "Standard_LRS"}},
+	})
+	login := object{"admin_username": "ops", "admin_password": w.password}
+	if s.kind != "Windows" {
+		login["disable_password_authentication"] = false
+	}
+	if s.kind == "Flexible" {
+		maps.Copy(config, object{
+			"sku_name": w.size, "platform_fault_domain_count": 1, "user_data_base64": encoded(w.userData),
+			"os_profile": []object{{"custom_data": encoded(w.customData), "linux_configuration": []object{login}}},
+		})
+		return config
+	}
+	maps.Copy(config, login)
+	maps.Copy(config, object{"sku": w.size, "overprovision": s.overprovision, "custom_data": encoded(w.customData), "user_data": encoded(w.userData)})
+	return config
+}
+
+func (s shape) extensionBlocks(w wish) []object {
+	blocks := []object{}
+	if s.health == "extension" {
+		handler := "ApplicationHealthLinux"
+		if s.kind == "Windows" {
+			handler = "ApplicationHealthWindows"
+		}
+		health := extension{settings: `{"port":80,"protocol":"tcp"}`}.block("health")
+		health["publisher"], health["type"] = "Microsoft.ManagedServices", handler
+		blocks = append(blocks, health)
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.extensions)) {
+		blocks = append(blocks, w.extensions[name].block(name))
+	}
+	return blocks
+}
+
+// agentConfig is that of the extension resource, or of the fleet extension.
+func agentConfig(w wish, fleet bool) object {
+	agent, wanted := w.extensions[agentName]
+	if !wanted {
+		return nil
+	}
+	config := agent.block(agentName)
+	config["rollout"] = w.policy.block()
+	if fleet {
+		config["resource_group_name"], config["match_tags"] = "test", object{"role": "web"}
+	} else {
+		config["virtual_machine_scale_set_id"] = setID
+	}
+	return config
+}
