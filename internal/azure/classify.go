@@ -92,6 +92,11 @@ func (e *Error) isBusy() bool {
 		e.has(func(d Detail) bool { return busyWords.MatchString(d.Message) && !notBusyWords.MatchString(d.Message) })
 }
 
+// mayBeBusy reports whether a conflict has the code of overlapping requests, in words that do not settle it.
+func (e *Error) mayBeBusy() bool {
+	return e.Status == http.StatusConflict && e.hasCode("Conflict") && !notBusyWords.MatchString(e.Message)
+}
+
 func (e *Error) hasCode(codes ...string) bool {
 	return e.has(func(d Detail) bool {
 		return slices.ContainsFunc(codes, func(code string) bool { return strings.EqualFold(code, d.Code) })

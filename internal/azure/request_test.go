@@ -113,6 +113,8 @@ func TestRetries(t *testing.T) {
 		"429 with nonsense":     {reply(429, ``, "Retry-After", "-1"), 5 * time.Second},
 		"409 concurrent":        {refuse(409, "Conflict", "The request failed due to conflict with a concurrent request."), 5 * time.Second},
 		"409 from a busy pool":  {reply(409, `{"code":"OperationNotAllowed","message":"Another operation is in progress."}`), 5 * time.Second},
+		"409 in other words":    {refuse(409, "Conflict", "Try later."), time.Second},
+		"409 being deleted":     {first: refuse(409, "Conflict", "The set is being deleted.")},
 		"409 EtagMismatch":      {refuse(409, "EtagMismatch", ""), 5 * time.Second},
 		"500":                   {reply(500, ``), time.Second},
 		"503 with a wait":       {reply(503, ``, "Retry-After", "40"), 40 * time.Second},

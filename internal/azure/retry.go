@@ -15,6 +15,7 @@ import (
 const (
 	outageRetries     = 8 // about two minutes of waiting
 	connectingRetries = 3 // few, because a mistyped host looks the same as an outage
+	conflictRetries   = 6 // about a minute, because the conflict may be for good
 	// patience bounds the wait for a throttled or busy resource. Azure's own rolling upgrades and
 	// AKS's cluster upgrades can hold one for an hour and more.
 	patience = 2 * time.Hour
@@ -45,6 +46,8 @@ func (b *backoff) after(e *Error) (time.Duration, bool) {
 		b.holdUps++
 		b.held += wait
 		return wait, b.held <= patience
+	case e.mayBeBusy():
+		return b.afterOutage(e, conflictRetries)
 	case e.isOutage():
 		return b.afterOutage(e, outageRetries)
 	case e.Status == http.StatusUnauthorized && !b.renewed:
