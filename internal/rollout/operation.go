@@ -16,6 +16,10 @@ func (r *Rollout) followOperation(m *member, proved bool) {
 	if m.operation != ended {
 		return
 	}
+	// A report from after the operation is new, however short that was. Azure's clock is read to the second.
+	if over := m.seenAt.Add(time.Second); over.Before(m.actedAt) {
+		m.actedAt = over
+	}
 	failure := m.operationFailure()
 	failedItself := m.result.Failure != "" && !m.result.Refused && m.Condition == Failed
 	switch {
