@@ -40,14 +40,17 @@ type UpgradeFailure struct{ upgrade Upgrade }
 func (f *UpgradeFailure) Error() string {
 	doc := f.upgrade.doc.Object("properties")
 	count := func(name string) string { return cmp.Or(doc.Text("progress."+name+"InstanceCount"), "0") }
-	return fmt.Sprintf("Azure's rolling upgrade ended as %s (instances upgraded: %s, failed: %s, not reached: %s). %s",
-		doc.Text("runningStatus.code"), count("successful"), count("failed"), count("pending"), doc.Text("error.message"))
+	outcome := doc.Text("runningStatus.code")
+	if doc.Has("progress") {
+		outcome += fmt.Sprintf(" (instances upgraded: %s, failed: %s, not reached: %s)", count("successful"), count("failed"), count("pending"))
+	}
+	return fmt.Sprintf("Azure's rolling upgrade ended as %s. %s", outcome, doc.Text("error.message"))
 }
 
-// LatestUpgrade reads the set's latest rolling upgrade.
+// LatestUpgrade reads the set's latest rolling upgrade. Where Azure has none to show, the instances tell.
 func (s *Set) LatestUpgrade(ctx context.Context) (Upgrade, error) {
 	doc, err := s.get(ctx, s.request("reading", "/rollingUpgrades/latest"))
-	if azure.IsNotFound(err) {
+	if azure.IsNotFound(err) || azure.IsRejection(err) {
 		err = nil
 	}
 	return Upgrade{doc}, err
