@@ -165,12 +165,20 @@ func (i Instance) Runs(name string) bool {
 	return slices.ContainsFunc(i.extensionNames(), func(other string) bool { return strings.EqualFold(name, other) })
 }
 
+// MayRun is like Runs, but also true for an instance that says nothing of its extensions.
+func (i Instance) MayRun(name string) bool { return i.Runs(name) || !i.listsExtensions() }
+
+// listsExtensions tells a machine that has none from one about whose extensions Azure is silent.
+func (i Instance) listsExtensions() bool {
+	return slices.ContainsFunc([]string{"resources", viewPath + ".extensions", viewPath + ".vmAgent"}, i.Doc.Has)
+}
+
 // Lacks reports whether the instance can be seen not to have an extension as the model has it.
 func (i Instance) Lacks(extension document.Object) bool {
 	own := i.ownCopy(extension.Text("name"))
 	if own == nil {
 		// Only a machine that is up reports its extensions.
-		return !i.Runs(extension.Text("name")) && i.Condition != rollout.Stopped && i.Condition != rollout.Busy
+		return !i.MayRun(extension.Text("name")) && i.Condition != rollout.Stopped && i.Condition != rollout.Busy
 	}
 	for _, part := range []string{"publisher", "type", "typeHandlerVersion", "forceUpdateTag"} {
 		if !own.Is(part, extension.Text("properties."+part)) {
@@ -183,10 +191,12 @@ func (i Instance) Lacks(extension document.Object) bool {
 
 // MayLack is like Lacks, but also true for a stale instance whose own copy Azure does not show.
 func (i Instance) MayLack(extension document.Object) bool {
-	return i.Stale && (i.Lacks(extension) || i.ownCopy(extension.Text("name")) == nil)
+	return i.Stale && (i.Lacks(extension) || !i.Shows(extension.Text("name")))
 }
 
-// ownCopy is nil unless Azure shows the extension's properties as the instance holds them.
+// Shows reports whether Azure gives the extension's properties as the instance holds them.
+func (i Instance) Shows(name string) bool { return i.ownCopy(name) != nil }
+
 func (i Instance) ownCopy(name string) document.Object {
 	if own := Named(i.Doc.Objects("resources"), name).Object("properties"); own.Has("type") {
 		return own

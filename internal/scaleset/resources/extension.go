@@ -148,6 +148,8 @@ func (e Extension) Read(ctx context.Context, call *lifecycle.Call, prior lifecyc
 		}
 		return known.state(e.Definition().Refresh(p.live(), prior.Value), false), nil
 	case p.live() != nil:
+		// The refresh is about to erase the only trace of a killed run that a Flexible set is sure to have.
+		known.Unfinished = known.Unfinished || (p.look.Unflagged && p.rewrittenSince(prior.Value))
 		// Pending forces the one update after an import, in which the configured secrets go into the state.
 		return known.state(e.Definition().Refresh(p.live(), prior.Value), p.behind() || known.Imported), nil
 	case p.behind():

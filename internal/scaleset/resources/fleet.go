@@ -131,7 +131,7 @@ func (f Fleet) Read(ctx context.Context, call *lifecycle.Call, prior lifecycle.S
 		if ours {
 			having = append(having, id)
 		}
-		drifted = drifted || !ours || p.behind() || len(p.table.Diff(p.table.Refresh(p.live(), prior.Value), prior.Value)) > 0
+		drifted = drifted || !ours || p.behind() || p.rewrittenSince(prior.Value)
 		return nil
 	})
 	if err != nil {

@@ -186,7 +186,7 @@ func (p *placement) removal() rollout.Change {
 	return rollout.Change{
 		Needs: rollout.Upgrade, Unflagged: p.look.Unflagged, AlreadyDown: p.look.IDs(scaleset.Instance.IsDown),
 		Exempt: p.look.IDs(func(i scaleset.Instance) bool {
-			return (i.Stale || p.look.Unflagged) && i.Condition.Serving() && !i.Runs(p.name)
+			return (i.Stale || p.look.Unflagged) && i.Condition.Serving() && !i.MayRun(p.name)
 		}),
 	}
 }

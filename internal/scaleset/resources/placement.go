@@ -27,6 +27,8 @@ type placement struct {
 	model  scaleset.Model
 	look   scaleset.Look
 	policy rollout.Policy
+	// unproven is true if a run that wrote the model's entry may not have seen it through.
+	unproven bool
 }
 
 func place(ctx context.Context, set *scaleset.Set, table fields.Table, value cty.Value) (*placement, error) {
@@ -49,9 +51,14 @@ func (p *placement) live() document.Object { return scaleset.Named(p.model.Exten
 // lags reports whether an instance does not have the extension as the model has it, or has it although the model does not.
 func (p *placement) lags(instance scaleset.Instance) bool {
 	if live := p.live(); live != nil {
-		return instance.MayLack(live)
+		return instance.MayLack(live) || (p.unproven && p.look.Unflagged && !instance.Shows(p.name))
 	}
-	return instance.Runs(p.name) && (instance.Stale || p.look.Unflagged)
+	return instance.MayRun(p.name) && (instance.Stale || p.look.Unflagged)
+}
+
+// rewrittenSince reports whether the model's entry is no longer as a state has it.
+func (p *placement) rewrittenSince(state cty.Value) bool {
+	return len(p.table.Diff(p.table.Refresh(p.live(), state), state)) > 0
 }
 
 // remainder is the change that brings lagging instances to the model. Those stale for other reasons stay so.
@@ -107,6 +114,7 @@ func (p *placement) planInstall(prior cty.Value, doubt bool) (install installati
 	changes := p.table.Diff(before, p.value)
 	secrets := (doubt && hasSecrets) || slices.ContainsFunc(changes, func(change fields.Change) bool { return change.Secret })
 	if len(changes) == 0 && !secrets {
+		p.unproven = doubt || prior.IsNull() || p.rewrittenSince(prior)
 		install.change = p.remainder()
 		return install, nil
 	}
