@@ -46,6 +46,7 @@ func TestRollingModeGetsCustomDataInGatedBatches(t *testing.T) {
 		m := w.web(3, rolling)
 		m.customData("two")
 		m.apply()
+		m.warned("Rolling mode", "azscale does afterwards. A canary of 1")
 		set := w.delivered()
 		equal(w, "custom data", set.Model.CustomData, record.Digest("two"))
 		equal(w, "most down", set.MostUnavailable, 1)

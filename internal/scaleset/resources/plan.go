@@ -174,7 +174,7 @@ func (i *intent) causes() []string {
 		lines = append(lines, "Azure does not promise that an instance takes new user data or boot diagnostics while it runs, so each may restart.")
 	}
 	switch {
-	case i.resumes() && i.revision.Needs.Has(rollout.Reimage):
+	case i.resumes() && i.revision.Needs.Has(rollout.Reimage) && !i.policy.Surges(i.revision.Needs):
 		lines = append(lines, "This finishes an earlier change. An instance is reimaged unless Azure shows that it has been already.")
 	case i.resumes():
 		lines = append(lines, "This finishes an earlier change.")
@@ -192,15 +192,17 @@ func (i *intent) causes() []string {
 func differs(instance scaleset.Instance) bool { return len(instance.Differs) > 0 }
 
 func behindAlready(look scaleset.Look) []string {
-	stale := look.IDs(scaleset.Instance.IsStale)
+	upgraded := func(i scaleset.Instance) bool { return i.Stale && i.IsMovable() }
+	stale := look.IDs(upgraded)
 	if len(stale) == 0 {
 		return nil
 	}
-	line := fmt.Sprintf("An upgrade applies the whole model, and %s will get more than this change, being stale already", scaleset.Instances(stale))
-	if first := slices.IndexFunc(look.Instances, differs); first >= 0 {
-		line += " in " + scaleset.Enumerate(look.Instances[first].Differs)
+	start := "An upgrade applies the whole model, and " + scaleset.Instances(stale)
+	first := slices.IndexFunc(look.Instances, func(i scaleset.Instance) bool { return upgraded(i) && differs(i) })
+	if first < 0 {
+		return []string{start + " may get more than this change, being stale already, though no difference shows."}
 	}
-	return []string{line + "."}
+	return []string{start + " will get more than this change, being stale already in " + scaleset.Enumerate(look.Instances[first].Differs) + "."}
 }
 
 func (i *intent) method(forecast rollout.Forecast) []string {
@@ -208,7 +210,11 @@ func (i *intent) method(forecast rollout.Forecast) []string {
 		return nil
 	}
 	if i.azureMoves() && !i.resumes() {
-		return byAzure(i.future.Is(fields.UpgradeModePath, "Automatic"))
+		lines := byAzure(i.future.Is(fields.UpgradeModePath, "Automatic"))
+		if i.revision.Needs.Has(rollout.Reimage) && i.policy.Delivers(rollout.Reimage) {
+			lines = append(lines, "That does not reimage them, so azscale does afterwards. "+scaleset.Gate(i.policy, forecast.Total))
+		}
+		return lines
 	}
 	lines := byGate(i.policy, forecast.Total, fields.Traits(i.future))
 	if len(forecast.Replaced) > 0 {

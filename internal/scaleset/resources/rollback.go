@@ -113,7 +113,7 @@ func (u *update) reverse(failed scaleset.Revision, restored cty.Value, exposed [
 }
 
 func aftermath(report rollout.Report) string {
-	restored := "no instance had to be"
+	restored := "no remaining instance has the change"
 	if ids := report.IDs(func(p rollout.Progress) bool { return p.Touched }); len(ids) > 0 {
 		restored = "so is " + scaleset.Instances(ids)
 		if len(ids) > 1 {
