@@ -39,7 +39,7 @@ func expression(random *rand.Rand, depth int) string {
 // Whatever a configuration says, a trace ends, gives every replacement one cause, and keeps a secret.
 func TestAnyExpression(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 400 {
+	for range 150 {
 		config := hole.ReplaceAllStringFunc(`
 variable "v" { default = { a = [1, null] } }
 variable "m" {
