@@ -134,6 +134,9 @@ func (i *intent) announce(call *lifecycle.Call) {
 	if from, to := capacity(i.model.Doc), capacity(i.future); from != to && i.future.Known(fields.CapacityPath) {
 		lines = append(lines, fmt.Sprintf("The number of instances goes from %d to %d.", from, to))
 	}
+	if gone := i.scaledIn(); gone > 0 {
+		lines = append(lines, fmt.Sprintf("Azure deletes %s, disks included, chosen by the scale-in policy and with no health gate.", scaleset.Count(gone)))
+	}
 	call.Warn(name+": "+scaleset.Impact(forecast), "%s", strings.Join(lines, "\n"))
 
 	for _, change := range i.changes {
@@ -147,6 +150,14 @@ func (i *intent) announce(call *lifecycle.Call) {
 			"It takes a change of %s only when all are deallocated. Running now: %s.", scaleset.Enumerate(needy.Arguments()), scaleset.Instances(running))
 	}
 	warnOfAdoption(call, name, i.adopted...)
+}
+
+// scaledIn counts the instances that a lower capacity removes.
+func (i *intent) scaledIn() int {
+	if !i.future.Known(fields.CapacityPath) {
+		return 0
+	}
+	return max(0, capacity(i.model.Doc)-capacity(i.future))
 }
 
 func warnOfAdoption(call *lifecycle.Call, set string, extensions ...string) {
@@ -180,6 +191,8 @@ func (i *intent) causes() []string {
 		lines = append(lines, "This finishes an earlier change.")
 	case i.earlier.Exists():
 		lines = append(lines, "An earlier change has not reached every instance, and goes with this one.")
+	case !i.revision.Exists() && i.scaledIn() > 0:
+		lines = append(lines, "No instance that stays is touched.")
 	case !i.revision.Exists():
 		lines = append(lines, "No instance is touched.")
 	case !i.model.Revision.Rollback || slices.ContainsFunc(i.look.Instances, differs):

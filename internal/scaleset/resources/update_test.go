@@ -138,6 +138,16 @@ func TestScaleOutWithCustomDataSparesTheNewcomers(t *testing.T) {
 	})
 }
 
+func TestScaleInIsAnnounced(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(3)
+		m.set("instances", 1)
+		m.apply()
+		m.warned("No instance that stays is touched", "Azure deletes 2 instances, disks included")
+		equal(w, "instances", w.delivered().Capacity, 1)
+	})
+}
+
 func TestRollbackKeepsCapacityAndReturnsAutoscaledInstances(t *testing.T) {
 	inEachWorld(t, func(w *world) {
 		m := w.web(3)
