@@ -99,7 +99,7 @@ func requireNullType(t *testing.T, e explained, line string) {
 func TestNullType(t *testing.T) {
 	harness.EachTool(t, func(t *testing.T, setup harness.Setup) {
 		p := project{harness.New(t, setup), t}
-		p.Copy("testdata/null-type")
+		p.Copy("../testdata/null-type")
 		original := p.Read("main.tf")
 		p.Apply()
 		e := p.explain("-var=manual=true")

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	harness.Main(m)
 }
 
-// project is one of the configurations in testdata, under stock azurerm.
+// project is one of the configurations in e2e/testdata, under stock azurerm.
 type project struct {
 	*harness.Project
 	t *testing.T
@@ -37,8 +37,8 @@ type project struct {
 func open(t *testing.T, setup harness.Setup, name string) project {
 	t.Parallel()
 	p := project{harness.NewWithAzurerm(t, setup), t}
-	p.Copy("testdata/" + name)
-	provider, err := os.ReadFile("testdata/provider.tf")
+	p.Copy("../testdata/" + name)
+	provider, err := os.ReadFile("../testdata/provider.tf")
 	p.check(err)
 	p.Write("provider.tf", string(provider))
 	return p

@@ -28,16 +28,6 @@ resource "%s_virtual_machine_scale_set_extension" "agent" {
 const (
 	agentAddress = "azscale_virtual_machine_scale_set_extension.agent"
 	secret       = `protected_settings = jsonencode({ key = "one" })`
-	bothSources  = `
-terraform {
-  required_providers {
-    azscale = { source = "terraform.local/azscale/azscale" }
-    azurerm = { source = "registry.terraform.io/hashicorp/azurerm" }
-  }
-}
-provider "azurerm" {
-  features {}
-}`
 )
 
 func TestExtensionIsKilledRotatedAndDestroyed(t *testing.T) {
@@ -68,7 +58,7 @@ func TestAzurermsExtensionIsDeliveredMovedAndImported(t *testing.T) {
 	harness.EachTool(t, func(t *testing.T, setup harness.Setup) {
 		p := harness.NewWithAzurerm(t, setup)
 		p.Azure.CreateSet("web", sandboxtest.SetBody(2))
-		p.Write("providers.tf", bothSources)
+		p.Write("providers.tf", harness.BothProviders)
 		p.Write("main.tf", agent("azurerm", secret)+`
 resource "azscale_rollout" "web" {
   virtual_machine_scale_set_id = azurerm_virtual_machine_scale_set_extension.agent.virtual_machine_scale_set_id

@@ -32,6 +32,20 @@ terraform {
 }
 `
 
+// BothProviders declares azscale and stock azurerm.
+const BothProviders = `
+terraform {
+  required_providers {
+    azscale = { source = "terraform.local/azscale/azscale" }
+    azurerm = { source = "registry.terraform.io/hashicorp/azurerm" }
+  }
+}
+
+provider "azurerm" {
+  features {}
+}
+`
+
 // Project is a Terraform working directory and the sandbox that it talks to. Its methods fail the
 // test when they cannot do what they say.
 type Project struct {

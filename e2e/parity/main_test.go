@@ -22,19 +22,6 @@ func TestMain(m *testing.M) {
 	harness.Main(m)
 }
 
-const bothProviders = `
-terraform {
-  required_providers {
-    azscale = { source = "terraform.local/azscale/azscale" }
-    azurerm = { source = "registry.terraform.io/hashicorp/azurerm" }
-  }
-}
-
-provider "azurerm" {
-  features {}
-}
-`
-
 func allSamples() []fieldstest.Sample {
 	var samples []fieldstest.Sample
 	for _, resource := range fields.ScaleSets {
@@ -54,7 +41,7 @@ func mainSamples() []fieldstest.Sample {
 func newProject(t *testing.T, setup harness.Setup) *harness.Project {
 	t.Helper()
 	p := harness.NewWithAzurerm(t, setup)
-	p.Write("providers.tf", bothProviders)
+	p.Write("providers.tf", harness.BothProviders)
 	return p
 }
 

@@ -146,7 +146,7 @@ func TestChangeAndGoBackToAzurerm(t *testing.T) {
 		ignored := slices.DeleteFunc(slices.Clone(unreadable), func(name string) bool { return !sample.Body.Has(name) })
 		samples[i].Body.Set("lifecycle.ignore_changes", append(ignored, `tags["`+fields.RevisionTag+`"]`))
 	}
-	p.Write("providers.tf", bothProviders)
+	p.Write("providers.tf", harness.BothProviders)
 	p.Write("back.tf", blocks.String())
 	configure(t, p, "azurerm", samples)
 	p.Init()

@@ -15,18 +15,6 @@ import (
 	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
 )
 
-const bothProviders = `
-terraform {
-  required_providers {
-    azscale = { source = "terraform.local/azscale/azscale" }
-    azurerm = { source = "registry.terraform.io/hashicorp/azurerm" }
-  }
-}
-provider "azurerm" {
-  features {}
-}
-`
-
 // configureSamples makes the project's pools those that together set every argument, and returns their names.
 func configureSamples(t *testing.T, p *harness.Project, provider string) (names []string) {
 	t.Helper()
@@ -68,7 +56,7 @@ func TestSameDocumentsAsAzurermAndAMoveWithNoWrite(t *testing.T) {
 		p.Azure.Must(http.MethodPut, network, `{"location": "westeurope", "properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}}}`)
 		p.Azure.Must(http.MethodPut, network+"/subnets/nodes", `{"properties": {"addressPrefix": "10.0.1.0/24"}}`)
 		p.Azure.Must(http.MethodPut, network+"/subnets/pods", `{"properties": {"addressPrefix": "10.0.2.0/24"}}`)
-		p.Write("providers.tf", bothProviders)
+		p.Write("providers.tf", harness.BothProviders)
 		names := configureSamples(t, p, "azurerm")
 		p.Apply()
 

@@ -31,13 +31,13 @@ provider "azurerm" {
 `
 )
 
-// applied returns a project in which a folder of testdata has been applied. Starting azurerm is
+// applied returns a project in which a folder of e2e/testdata has been applied. Starting azurerm is
 // slow, so each test uses one of the two tools.
 func applied(t *testing.T, setup harness.Setup, folder string) *harness.Project {
 	t.Helper()
 	t.Parallel()
 	p := harness.NewWithAzurerm(t, setup)
-	p.Copy(filepath.Join("testdata", folder))
+	p.Copy(filepath.Join("..", "testdata", folder))
 	p.Write("provider.tf", provider)
 	p.Apply()
 	return p
@@ -75,11 +75,11 @@ func TestBrokenImageTakesEveryInstanceDown(t *testing.T) {
 	p.Apply()
 
 	set := p.ScaleSet("s0")
-	harness.Equal(t, "instances", set.Capacity, 4)
+	harness.Equal(t, "instances", set.Capacity, 10)
 	harness.Equal(t, "serving after a successful apply", set.Serving, 0)
 	harness.Equal(t, "outage", set.OutageSeconds > 0, true)
 	shortfalls, _ := report.Below(p.Azure.Record(), 50)
-	harness.Contains(t, strings.Join(shortfalls, "\n"), "g/s0 fell to 0 of 4 serving")
+	harness.Contains(t, strings.Join(shortfalls, "\n"), "g/s0 fell to 0 of 10 serving")
 }
 
 func TestExtensionLeavesEveryInstanceStale(t *testing.T) {
@@ -122,7 +122,7 @@ func TestFourPoolsRotateAtOnce(t *testing.T) {
 }
 
 func TestSharedTriggerReplacesFourPoolsAtOnce(t *testing.T) {
-	p := applied(t, harness.OpenTofu, "pool-trigger")
+	p := applied(t, harness.OpenTofu, "null-type-pools")
 	p.Azure.Reset()
 	p.Azure.Fault(slowNodes)
 	p.Set("manual", true)
