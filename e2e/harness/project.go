@@ -75,10 +75,25 @@ func NewWithAzurerm(t testing.TB, setup Setup) *Project {
 	return start(t, setup, azurermMirror(t))
 }
 
+// NewWithoutSandbox makes an empty project that talks to whatever Azure the test's own environment names.
+// Its Azure field is nil.
+func NewWithoutSandbox(t testing.TB, tool install.Tool) *Project {
+	t.Helper()
+	p := newProject(t, tool)
+	p.Env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+p.writeCLIConfig(t.TempDir(), ""), "TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1")
+	return p
+}
+
+func newProject(t testing.TB, tool install.Tool) *Project {
+	t.Helper()
+	p := &Project{t: t, tool: Program(t, string(tool)), Dir: t.TempDir(), variables: map[string]json.RawMessage{}}
+	Binary(t)
+	return p
+}
+
 func start(t testing.TB, setup Setup, otherMirror string) *Project {
 	t.Helper()
-	p := &Project{t: t, tool: Program(t, string(setup.Tool)), Dir: t.TempDir(), variables: map[string]json.RawMessage{}}
-	Binary(t)
+	p := newProject(t, setup.Tool)
 	speed := cmp.Or(setup.Speed, Speed)
 	server, err := sandbox.Start(sandbox.Options{Speed: speed, Switches: setup.Switches, Groups: []string{"sandbox"}, After: p.afterRequest})
 	p.check(err)
@@ -89,13 +104,7 @@ func start(t testing.TB, setup Setup, otherMirror string) *Project {
 	home := t.TempDir()
 	running, err := session.Publish(t.Context(), home, server.Endpoint(), speed)
 	p.check(err)
-	// With no direct method in the configuration, no registry is ever asked.
-	config := filepath.Join(home, "terraformrc")
-	mirrors := fmt.Sprintf("filesystem_mirror {\npath = %q\n}\n", providerMirror())
-	if otherMirror != "" {
-		mirrors += fmt.Sprintf("filesystem_mirror {\npath = %q\n}\n", otherMirror)
-	}
-	p.check(os.WriteFile(config, []byte("provider_installation {\n"+mirrors+"}\n"), 0o600))
+	config := p.writeCLIConfig(home, otherMirror)
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_") })
 	environment, err := sandboxenv.Prepare(sandboxenv.Options{
 		Sandbox: running, Mirror: providerMirror(), Tools: []install.Tool{setup.Tool},
@@ -105,6 +114,18 @@ func start(t testing.TB, setup Setup, otherMirror string) *Project {
 	// The plugin's own TLS and Terraform's eager collector cost more than a small apply does.
 	p.Env = append(environment.Environ(), "TF_CLI_CONFIG_FILE="+config, "TF_IN_AUTOMATION=1", "TF_DISABLE_PLUGIN_TLS=1", "GOGC=400")
 	return p
+}
+
+// writeCLIConfig returns the path of a CLI configuration in which the build under test can be installed.
+func (p *Project) writeCLIConfig(home, otherMirror string) string {
+	// With no direct method in the configuration, no registry is ever asked.
+	config := filepath.Join(home, "terraformrc")
+	mirrors := fmt.Sprintf("filesystem_mirror {\npath = %q\n}\n", providerMirror())
+	if otherMirror != "" {
+		mirrors += fmt.Sprintf("filesystem_mirror {\npath = %q\n}\n", otherMirror)
+	}
+	p.check(os.WriteFile(config, []byte("provider_installation {\n"+mirrors+"}\n"), 0o600))
+	return config
 }
 
 func (p *Project) check(err error) {
