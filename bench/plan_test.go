@@ -45,12 +45,13 @@ func comparePlans(b *testing.B, tool string, sets int, azscale, azurerm *contend
 	for _, c := range both {
 		b.ReportMetric(median(walls[c]), c.name+"-s")
 		b.ReportMetric(median(cpus[c]), c.name+"-cpu-s")
-		// Watching memory takes time, so it has a plan of its own.
-		var memory peakMemory
-		c.plan(b, tool, memory.sample)
-		if memory.provider > 0 {
-			b.ReportMetric(float64(memory.provider)/mebibyte, c.name+"-MiB")
-			b.ReportMetric(float64(memory.tool)/mebibyte, c.name+"-tool-MiB")
+		// Watching the processes takes time, so it has a plan of its own.
+		var used usage
+		c.plan(b, tool, used.sample)
+		if used.provider > 0 {
+			b.ReportMetric(float64(used.provider)/mebibyte, c.name+"-MiB")
+			b.ReportMetric(float64(used.tool)/mebibyte, c.name+"-tool-MiB")
+			b.ReportMetric(used.toolCPU, c.name+"-tool-cpu-s")
 		}
 		b.ReportMetric(float64(c.Azure.Record().Requests)/float64(sets), c.name+"-requests/set")
 		if sets == 1 {

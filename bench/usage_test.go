@@ -7,14 +7,18 @@ import (
 	"strings"
 )
 
-// peakMemory is the most bytes that a tool, and any one provider process, have had resident.
-// It stays zero where there is no /proc.
-type peakMemory struct{ tool, provider int64 }
+// usage is what a tool and its providers have used. It stays zero where there is no /proc.
+type usage struct {
+	// tool and provider are the most bytes that the tool, and any one provider process, have had resident.
+	tool, provider int64
+	// toolCPU is the tool's own, in seconds, without its providers'.
+	toolCPU float64
+}
 
 // sample ignores errors: processes and threads end while they are being read.
-func (m *peakMemory) sample(pid int) {
+func (m *usage) sample(pid int) {
 	_, peak := highWaterMark(fmt.Sprint(pid))
-	m.tool = max(m.tool, peak)
+	m.tool, m.toolCPU = max(m.tool, peak), max(m.toolCPU, cpuSeconds(pid))
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
@@ -33,4 +37,14 @@ func highWaterMark(pid string) (name string, bytes int64) {
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	_, _ = fmt.Sscan(rest, &bytes)
 	return name, bytes << 10
+}
+
+func cpuSeconds(pid int) float64 {
+	const userField, ticksPerSecond = 13, 100
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	var user, system float64
+	if words := strings.Fields(string(stat)); len(words) > userField+1 {
+		_, _ = fmt.Sscan(words[userField]+" "+words[userField+1], &user, &system)
+	}
+	return (user + system) / ticksPerSecond
 }
