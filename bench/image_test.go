@@ -2,11 +2,11 @@ package bench_test
 
 import (
 	"net/http"
-	"slices"
 	"testing"
+	"time"
 
 	"github.com/azscale/azscale/e2e/harness"
-	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/sandbox"
 )
 
 // imageSpeed is low enough that the real time which requests take is a small part of the sandbox's.
@@ -25,15 +25,19 @@ func BenchmarkNewImage(b *testing.B) {
 // rollImage returns the seconds from the apply's first write to its last request.
 func (c *contender) rollImage() float64 {
 	c.Azure.Reset()
+	var first, last time.Time
+	c.Watch(func(exchange sandbox.Exchange) {
+		if last = c.Azure.Now(); first.IsZero() && exchange.Method != http.MethodGet {
+			first = last
+		}
+	})
 	c.Run(c.args("apply", "-auto-approve", "-var=image=2.0.0")...)
-	happened, set := c.Azure.Record(), c.ScaleSet(c.setName(0))
-	if set.Outdated > 0 || len(happened.Log) < happened.Requests {
-		c.b.Fatalf("%s left %d instances outdated, and the log has %d of its %d requests", c.name, set.Outdated, len(happened.Log), happened.Requests)
+	happened, set, took := c.Azure.Record(), c.ScaleSet(c.setName(0)), last.Sub(first).Seconds()
+	if set.Outdated > 0 {
+		c.b.Fatalf("%s left %d instances without the image", c.name, set.Outdated)
 	}
-	first := slices.IndexFunc(happened.Log, func(r record.Request) bool { return r.Method != http.MethodGet })
-	took := happened.Log[len(happened.Log)-1].Time.Sub(happened.Log[first].Time).Seconds()
 	c.b.ReportMetric(took, c.name+"-sandbox-s")
-	c.b.ReportMetric(float64(happened.Requests), c.name+"-requests")
+	c.b.ReportMetric(float64(happened.Writes), c.name+"-writes")
 	c.b.ReportMetric(float64(happened.Throttles), c.name+"-throttled")
 	c.b.ReportMetric(float64(set.DisksLost), c.name+"-reimages")
 	return took

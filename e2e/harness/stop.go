@@ -46,6 +46,18 @@ func (p *Project) ApplyUntil(signal syscall.Signal, when func(sandbox.Exchange) 
 	return outcome, stopped
 }
 
+// Watch has see called with each request that the sandbox has carried out, never concurrently, until the
+// next Watch or ApplyUntil.
+func (p *Project) Watch(see func(sandbox.Exchange)) {
+	var mu sync.Mutex
+	p.afterHook.Store(new(func(exchange sandbox.Exchange) error {
+		mu.Lock()
+		defer mu.Unlock()
+		see(exchange)
+		return nil
+	}))
+}
+
 // AtWrite picks the nth request that is not a read, counting from 1.
 func AtWrite(n int) func(sandbox.Exchange) bool {
 	return func(exchange sandbox.Exchange) bool {
