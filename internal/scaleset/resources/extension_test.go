@@ -13,11 +13,10 @@ import (
 	"github.com/azscale/azscale/internal/scaleset/resources"
 )
 
-// theirSet makes a set that no azscale resource manages.
-func (w *world) theirSet(name string, instances int) string {
-	id := w.CreateSet(name, sandboxtest.SetBody(instances))
+// theirSet makes a set called web that no azscale resource manages.
+func (w *world) theirSet(instances int) {
+	w.CreateSet("web", sandboxtest.SetBody(instances))
 	w.Reset()
-	return id
 }
 
 func (w *world) agent(name string) *managed {
@@ -28,7 +27,7 @@ func (w *world) agent(name string) *managed {
 
 func TestExtensionResourceReachesInstancesAtEachStep(t *testing.T) {
 	inEachWorld(t, func(w *world) {
-		w.theirSet("web", 2)
+		w.theirSet(2)
 		m := w.agent("agent")
 		m.apply()
 		m.warned("web, extension agent: of 2 instances, 0 will restart, 0 will lose their OS disk, 0 will stay stale")
@@ -56,7 +55,7 @@ func TestExtensionResourceReachesInstancesAtEachStep(t *testing.T) {
 
 func TestFailingExtensionStopsAtTheCanary(t *testing.T) {
 	inEachWorld(t, func(w *world) {
-		w.theirSet("web", 5)
+		w.theirSet(5)
 		w.Fault("failing-extension=boom")
 		m := w.agent("agent")
 		m.set("settings", `{"run":"boom"}`)
@@ -79,7 +78,7 @@ func TestFailingExtensionStopsAtTheCanary(t *testing.T) {
 
 func TestExtensionResourceNeverCostsADisk(t *testing.T) {
 	inEachWorld(t, func(w *world) {
-		w.theirSet("web", 3)
+		w.theirSet(3)
 		w.Must(http.MethodPatch, webID, `{"properties":{"virtualMachineProfile":{"storageProfile":{"imageReference":{"version":"2.0.0"}}}}}`)
 		w.Must(http.MethodPost, webID+"/manualupgrade", `{"instanceIds":["0"]}`)
 		w.Reset()
@@ -139,7 +138,7 @@ func TestExtensionRolloutKilledAtAnyRequest(t *testing.T) {
 	for name, step := range steps {
 		t.Run(name, func(t *testing.T) {
 			atEveryRequest(t, func(w *world, request int) bool {
-				w.theirSet("web", 2)
+				w.theirSet(2)
 				m := w.agent("agent")
 				briskly(m)
 				if step.exists {
@@ -158,7 +157,7 @@ func TestExtensionRolloutKilledAtAnyRequest(t *testing.T) {
 	}
 	t.Run("destroy", func(t *testing.T) {
 		atEveryRequest(t, func(w *world, request int) bool {
-			w.theirSet("web", 2)
+			w.theirSet(2)
 			m := w.agent("agent")
 			briskly(m)
 			m.apply()
@@ -172,7 +171,7 @@ func TestExtensionRolloutKilledAtAnyRequest(t *testing.T) {
 
 func TestExtensionRemovedByOthersComesBack(t *testing.T) {
 	inEachWorld(t, func(w *world) {
-		w.theirSet("web", 2)
+		w.theirSet(2)
 		m := w.agent("agent")
 		m.apply()
 		w.Must(http.MethodDelete, webID+"/extensions/agent", nil)
@@ -186,7 +185,7 @@ func TestExtensionRemovedByOthersComesBack(t *testing.T) {
 
 func TestUnhealthySetDoesNotBlockADestroy(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
-		w.theirSet("web", 2)
+		w.theirSet(2)
 		m := w.agent("agent")
 		m.apply()
 		w.Fault("unhealthy-instance=0", "unhealthy-instance=1")

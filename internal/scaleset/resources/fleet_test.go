@@ -105,7 +105,7 @@ func (w *world) keeper() *managed {
 
 func TestRolloutResourceKeepsInstancesCurrent(t *testing.T) {
 	inEachWorld(t, func(w *world) {
-		w.theirSet("web", 5)
+		w.theirSet(5)
 		m := w.keeper()
 		m.apply()
 		equal(w, "writes for a current set", w.Record().Writes, 0)
@@ -128,7 +128,7 @@ func TestRolloutResourceKeepsInstancesCurrent(t *testing.T) {
 
 func TestRolloutResourceDeliversWhatATriggerStandsFor(t *testing.T) {
 	inEachWorld(t, func(w *world) {
-		w.theirSet("web", 2)
+		w.theirSet(2)
 		m := w.keeper()
 		m.block("rollout")["reimage"] = "always"
 		m.apply()
@@ -142,7 +142,7 @@ func TestRolloutResourceDeliversWhatATriggerStandsFor(t *testing.T) {
 
 func TestRolloutResourceStopsABrokenModelAtTheCanaryEveryTime(t *testing.T) {
 	inEachWorld(t, func(w *world) {
-		w.theirSet("web", 10)
+		w.theirSet(10)
 		m := w.keeper()
 		m.apply()
 		w.Fault("broken-image=2.0.0")
