@@ -137,6 +137,13 @@ func (s *setStory) rethink(o *owner) {
 	for forward := s.chance(40); forward || next.isBroken() || s.leavesNoTrace(o, next); forward = false {
 		next = s.change(o, o.settled)
 	}
+	if slices.ContainsFunc(s.record().Live(), func(i record.Instance) bool { return runsBroken(i.Runs) || isRebooting(i) }) {
+		// A policy that forbids the cure would rightly keep the set broken.
+		next.policy.enabled = true
+		if next.policy.reimages == "never" {
+			next.policy.reimages = "auto"
+		}
+	}
 	s.want(o, next)
 }
 

@@ -173,7 +173,19 @@ func (e Extension) Update(ctx context.Context, call *lifecycle.Call, prior lifec
 	if err != nil && left == untouched {
 		return lifecycle.State{}, err
 	}
+	if err != nil {
+		planned = withAnySecrets(e.Definition().Table, planned, before)
+	}
 	return extensionMemory{Unfinished: err != nil}.state(planned, false), err
+}
+
+// withAnySecrets is the state to save when Azure may hold the secrets of either value. One with none
+// would never have them taken away.
+func withAnySecrets(table fields.Table, value, other cty.Value) cty.Value {
+	if table.Secrets(value, everyRow) != table.Secrets(table.WithoutSecrets(value, everyRow), everyRow) {
+		return value
+	}
+	return table.WithSecretsOf(value, other, everyRow)
 }
 
 // Delete implements [lifecycle.Resource].

@@ -177,7 +177,7 @@ func (f Fleet) Update(ctx context.Context, call *lifecycle.Call, prior lifecycle
 	if _, err := f.spread(ctx, call, &known, prior.Value, planned); err != nil {
 		// Some sets may have the new settings now, so the old ones too would have to be sent again.
 		known.Unfinished = true
-		return known.state(prior.Value, true), err
+		return known.state(withAnySecrets(f.Definition().Table, prior.Value, planned), true), err
 	}
 	known.Unfinished = false
 	return known.state(withSets(planned, known.Sets), false), nil

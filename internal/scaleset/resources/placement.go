@@ -120,8 +120,9 @@ func (p *placement) planInstall(prior cty.Value, doubt bool) (install installati
 	}
 	install.entry = p.rewritten(live, before, p.value)
 	install.change.Unflagged = install.change.Unflagged || secrets
-	if install.adopted {
-		// It may be our own, from a run that was killed while its canary was failing.
+	onlySecrets := !slices.ContainsFunc(changes, func(change fields.Change) bool { return !change.Secret })
+	if install.adopted || (onlySecrets && (doubt || p.behind())) {
+		// The model may have this very change, from a run that ended while its canary was failing.
 		install.change.Resumed, install.change.AlreadyDown = true, nil
 	}
 	return install, nil

@@ -90,16 +90,17 @@ func (i *intent) forecast() rollout.Forecast {
 		look = look.After(i.future)
 	}
 	forecast := look.Forecast(i.change(), policy)
-	if !i.azureMoves() || i.resumes() {
+	if !i.azureMoves() {
 		return forecast
 	}
 	// Azure upgrades whatever the settings say. They decide only whether a reimage follows.
+	// On resuming it may still be at work, or may have stopped and left the rest to them.
 	policy.Enabled, policy.Reimage = true, rollout.ReimageAuto
 	change, unreached := i.change(), forecast.Left
 	if !i.policy.Delivers(change.Needs & rollout.Reimage) {
 		change.Needs = change.Needs&^rollout.Reimage | rollout.Upgrade
 	}
-	if forecast = asAzureSeesIt(look).Forecast(change, policy); i.revision.Needs.Has(rollout.Reimage) {
+	if forecast = asAzureSeesIt(look).Forecast(change, policy); i.resumes() || i.revision.Needs.Has(rollout.Reimage) {
 		forecast.Left = unreached
 	}
 	return forecast

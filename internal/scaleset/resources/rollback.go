@@ -30,7 +30,7 @@ func (u *update) obstacleToRollback() string {
 		return `on_failure is "halt"`
 	case u.azureMoves():
 		return "in Rolling and Automatic mode Azure moves the instances"
-	case u.resumes() || (u.earlier.Exists() && !u.earlierRestoredModel() && u.policy.Delivers(u.earlier.Needs)):
+	case u.resumes() || u.followsUnprovedModel():
 		return "an earlier change was unfinished, so there is no model that the instances are known to have run well"
 	case len(u.adopted) > 0:
 		return "the secrets that extension " + u.adopted[0] + " had before it was adopted are not known"
@@ -48,10 +48,12 @@ func (u *update) obstacleToRollback() string {
 	return ""
 }
 
-// earlierRestoredModel reports whether the unfinished revision is a rollback that has put all of the good model
-// back. Its tag vouches for that only if no extension had to be written after it.
-func (u *update) earlierRestoredModel() bool {
-	return u.earlier.Rollback && len(u.earlier.Extensions) == 0
+// followsUnprovedModel reports whether the model before this change may be a bad one.
+func (u *update) followsUnprovedModel() bool {
+	// A rollback's tag vouches for the model only if no extension had to be written after it.
+	restored := u.earlier.Rollback && len(u.earlier.Extensions) == 0
+	neverTried := !u.known.unfinished(u.model).Exists() && !u.policy.Delivers(u.earlier.Needs)
+	return u.earlier.Exists() && !restored && !neverTried
 }
 
 // rollBack writes a revision that reverts our fields, and returns every instance that took the failed one.

@@ -55,6 +55,7 @@ func (s ScaleSet) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 	// A write that adds instances does run things, so its failure is its own, unless the gate is to judge them.
 	u.oldFailures, u.movesInstances = u.oldFailures && (!u.grows() || u.revision.Exists()), u.revision.Exists()
 	u.mends = u.earlier.Exists() && !u.resumes()
+	u.reimagesNext = len(u.revision.Down) > 0 && u.revision.Needs.Has(rollout.Reimage) && !u.revision.Held
 	u.watch(false)
 
 	if err = u.deliver(ctx); err == nil {

@@ -21,6 +21,8 @@ type writer struct {
 	oldFailures bool
 	// mends is true if the model may hold a bad change, which any one of an edit's writes may be the one to correct.
 	mends bool
+	// reimagesNext is true if instances that are down need a reimage, for want of which Azure's own upgrade fails.
+	reimagesNext bool
 	// sent is true once Azure may have stored anything.
 	sent bool
 }
@@ -79,13 +81,19 @@ func (w *writer) send(ctx context.Context, write func() (sent bool, err error)) 
 	if w.oldFailures && azure.IsInstanceFailure(err) {
 		err = nil
 	}
+	if w.reimagesNext && w.mayBeMended(err) {
+		return w.reread(ctx)
+	}
 	if err != nil || !sent {
 		return err
 	}
 	if err := w.reread(ctx); err != nil || !w.movesInstances {
 		return err
 	}
-	return w.set.Follow(ctx, w.current, earlier)
+	if err = w.set.Follow(ctx, w.current, earlier); w.reimagesNext && w.mayBeMended(err) {
+		return nil
+	}
+	return err
 }
 
 func (w *writer) reread(ctx context.Context) error {

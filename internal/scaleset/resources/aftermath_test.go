@@ -129,3 +129,68 @@ func TestRestartThatWasNotNeededDoesNotOpenTheGateToOldHealth(t *testing.T) {
 		equal(w, "most down", w.delivered().MostUnavailable, 1)
 	})
 }
+
+func TestResumedPlanCountsWhatAzureMayStillDo(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, rolling, func(m *managed) { m.block("rollout")["reimage"] = "never" })
+		m.image("2.0.0")
+		m.killApply(atWrite(1))
+		m.plans(lifecycle.Update)
+		m.warned("1 will lose their OS disk")
+	})
+}
+
+func TestRollingSetGetsTheReimageThatMendsIt(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(3, briskly, rolling, func(m *managed) { m.block("rolling_upgrade_policy")["max_unhealthy_instance_percent"] = 100 })
+		w.Fault("broken-custom-data=boom")
+		m.customData("boom")
+		m.applyFails("was halted")
+		m.customData("one")
+		m.apply()
+		w.delivered()
+	})
+}
+
+func TestHaltedChangeIsNoModelToReturnToWhateverThePolicy(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(3, briskly)
+		w.Fault("broken-image=2.0.0")
+		m.block("rollout")["on_failure"] = "halt"
+		m.image("2.0.0")
+		m.applyFails("was halted")
+		m.block("rollout")["on_failure"], m.block("rollout")["reimage"] = "rollback", "never"
+		m.image("1.0.0")
+		m.applyFails("was halted")
+		equal(w, "the model's image", w.ScaleSet("web").Model.Image, "example:linux:server:1.0.0")
+	})
+}
+
+func TestInterruptedRemovalOfSecretsIsFinished(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		w.web(1)
+		m := w.agent("agent")
+		m.apply()
+		m.set("protected_settings", nil)
+		w.Fault("server-error=20,match=PUT /")
+		m.applyFails("is unfinished")
+		w.ClearFaults()
+		m.apply()
+		equal(w, "secrets", w.extensionOn(w.delivered().Model, "agent").ProtectedSettings, "")
+	})
+}
+
+func TestFailedExtensionWithSecretsGetsNoSecondCanary(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		w.web(4)
+		m := w.agent("agent")
+		m.block("rollout")["on_failure"], m.block("rollout")["max_unavailable"] = "halt", "3"
+		m.apply()
+		w.Reset()
+		w.Fault("failing-extension=boom")
+		m.set("settings", `{"run":"boom"}`)
+		m.applyFails("was halted")
+		m.applyFails("was halted")
+		equal(w, "touched", len(w.touched()), 1)
+	})
+}
