@@ -5,7 +5,9 @@ package tfconfig
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"os"
 	"path"
@@ -28,6 +30,8 @@ type Config struct {
 	// Dir is the root module's folder, as it was given.
 	Dir  string
 	Root *Node
+	// real is Dir as an absolute path with no link in it, so that ".." leads where it does for Terraform.
+	real string
 }
 
 // Node is a module in its place in the tree of calls. Two calls of one folder share a Module.
@@ -80,15 +84,50 @@ func (c *Config) Path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
-	return filepath.Join(c.Dir, filepath.FromSlash(name))
+	return filepath.Join(c.real, filepath.FromSlash(name))
+}
+
+// Resolve follows the links in the name of a file or folder, and names where they lead from the root module.
+func (c *Config) Resolve(name string) (string, error) {
+	target, err := filepath.EvalSymlinks(c.Path(name))
+	if err != nil {
+		return "", err
+	}
+	if relative, err := filepath.Rel(c.real, target); err == nil {
+		target = relative
+	}
+	return filepath.ToSlash(target), nil
+}
+
+// realPath makes a path absolute. filepath.Abs would undo a link with "..", in the working folder's name too.
+func realPath(name string) (string, error) {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil || filepath.IsAbs(name) {
+		return name, err
+	}
+	if !strings.HasPrefix(name, "..") {
+		if name, err = filepath.Abs(name); err != nil {
+			return "", err
+		}
+		return filepath.EvalSymlinks(name)
+	}
+	here, err := realPath(".")
+	return filepath.Join(here, name), err
 }
 
 // Load reads the configuration in dir. It follows local modules, and remote ones that init has installed.
 func Load(dir string) (*Config, error) {
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("there is no folder %s", dir)
+	case err == nil && !info.IsDir():
 		return nil, fmt.Errorf("%s is a file: give the folder that holds the configuration", dir)
 	}
-	config := &Config{Dir: dir, Root: &Node{}}
+	resolved, err := realPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{Dir: dir, Root: &Node{}, real: resolved}
 	l := loader{config: config, modules: map[string]*Module{}, installed: installedModules(config)}
 	root, err := l.module(".")
 	if err != nil {
@@ -174,20 +213,26 @@ func (l *loader) open(node *Node, key string, depth int) (err error) {
 	return nil
 }
 
-func (l *loader) module(dir string) (*Module, error) {
-	identity, err := filepath.Abs(l.config.Path(dir))
-	if err != nil {
+// module reads a folder once, under its real name, by whichever links it is reached.
+func (l *loader) module(name string) (*Module, error) {
+	if module := l.modules[name]; module != nil {
+		return module, nil
+	}
+	dir, err := l.config.Resolve(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no folder %s", name)
+	} else if err != nil {
 		return nil, err
 	}
-	if module := l.modules[identity]; module != nil {
+	if module := l.modules[dir]; module != nil {
 		return module, nil
 	}
 	files, err := l.files(dir)
 	if err != nil {
 		return nil, err
 	}
-	l.modules[identity], err = newModule(dir, files)
-	return l.modules[identity], err
+	l.modules[dir], err = newModule(dir, files)
+	return l.modules[dir], err
 }
 
 func (l *loader) files(dir string) ([]*File, error) {

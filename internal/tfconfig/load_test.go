@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -46,7 +47,7 @@ func TestRefusals(t *testing.T) {
 		"main.tf.json:1: ":                               {"main.tf.json": `{"locals": `},
 		"main.tf:1: a resource block takes 2 labels":     {"main.tf": `resource "a" {}`},
 		"b.tf:1: local.a is already declared at a.tf:1":  {"a.tf": "locals { a = 1 }", "b.tf": "locals { a = 2 }"},
-		"main.tf:1: module.m: open ":                     {"main.tf": `module "m" { source = "./gone" }`},
+		"main.tf:1: module.m: there is no folder gone":   {"main.tf": `module "m" { source = "./gone" }`},
 		"m/main.tf:1: module.up: the module in . calls":  {"main.tf": `module "m" { source = ".\\m" }`, "m/main.tf": `module "up" { source = "../" }`},
 		"nests brackets deeper than the limit of 2000":   {"main.tf": "locals { a = " + strings.Repeat("(", 100_000)},
 		"modules are nested deeper than the limit of 32": chain(MaxModuleDepth+1, 1),
@@ -71,5 +72,34 @@ func TestLargeFileIsNotRead(t *testing.T) {
 	}
 	if _, err := Load(dir); err == nil || err.Error() != "main.tf is larger than the limit of 16 MiB a file" {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Both tools follow a link to a module before they read "..", and so does a shell's working folder.
+func TestLinkedFolders(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("links need a privilege")
+	}
+	dir := lay(t, map[string]string{
+		"live/main.tf":     "module \"linked\" { source = \"./x\" }\nmodule \"plain\" { source = \"../shared/x\" }",
+		"shared/x/main.tf": `module "y" { source = "../y" }`,
+		"shared/y/main.tf": "",
+	})
+	link := filepath.Join(dir, "live", "x")
+	if err := os.Symlink("../shared/x", link); err != nil {
+		t.Fatal(err)
+	}
+	config, err := Load(filepath.Join(dir, "live"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if linked := config.Root.Child("linked"); linked.Module != config.Root.Child("plain").Module || linked.Child("y").Module.Dir != "../shared/y" {
+		t.Errorf("the linked module is in %s, and calls %s", linked.Module.Dir, linked.Child("y").Module.Dir)
+	}
+	t.Chdir(link)
+	for _, root := range []string{link, ".", "../x"} {
+		if _, err := Load(root); err != nil {
+			t.Errorf("%s: %v", root, err)
+		}
 	}
 }
