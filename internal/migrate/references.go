@@ -50,13 +50,7 @@ func (m *migrator) renameType(t *target, steps []tfconfig.Step) {
 
 // renameImport deals with an import block's provider, and with an address that leads into a module.
 func (m *migrator) renameImport(module *tfconfig.Module, block *hclsyntax.Block) {
-	base, steps := tfconfig.Chain(tfconfig.Argument(block.Body, "to"))
-	node := m.nodes[module][0]
-	for base == nil && len(steps) > 2 && steps[0].Name() == "module" && node != nil {
-		if node, steps = node.Child(steps[1].Name()), steps[2:]; steps[0].Name() == "" {
-			steps = steps[1:]
-		}
-	}
+	node, steps := m.nodes[module][0].ImportTarget(block)
 	address, _ := tfconfig.Target(steps)
 	if node == nil || m.targets[node.Module][address] == nil {
 		return

@@ -89,7 +89,7 @@ func describe(edge *graph.Edge) string {
 	case kind == tfconfig.Output:
 		to = strings.TrimSuffix(to, edge.To.Declaration.Address) + edge.To.Declaration.Name
 	}
-	if kind := edge.From.Declaration.Kind; kind == tfconfig.Local || kind == tfconfig.Variable || kind == tfconfig.Output {
+	if kind := edge.From.Declaration.Kind; kind == tfconfig.Local || (kind == tfconfig.Variable && len(edge.Reference.Argument) == 1) || kind == tfconfig.Output {
 		return fmt.Sprintf("%s uses %s", from, to)
 	}
 	return fmt.Sprintf("%s uses %s in %s", from, to, strings.Join(edge.Reference.Argument, "."))

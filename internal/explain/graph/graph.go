@@ -81,6 +81,7 @@ func Build(config *tfconfig.Config) *Graph {
 	for _, vertex := range g.Vertices {
 		b.connect(vertex)
 	}
+	b.connectImports(config.Root)
 	return g
 }
 
@@ -104,9 +105,11 @@ func (b builder) connect(v *Vertex) {
 	case v.Whole:
 		b.connectWhole(v)
 		return
-	case declaration.Kind == tfconfig.Variable && node.Parent != nil:
-		b.refer(v, node.Parent, node.Call, func(argument string) bool { return argument == declaration.Name })
 	case declaration.Kind == tfconfig.Variable:
+		b.refer(v, node, declaration, func(argument string) bool { return argument == "validation" })
+		if node.Parent != nil {
+			b.refer(v, node.Parent, node.Call, func(argument string) bool { return argument == declaration.Name })
+		}
 	case declaration.Kind == tfconfig.Call:
 		b.refer(v, node, declaration, func(argument string) bool {
 			return argument == "count" || argument == "for_each" || argument == "depends_on"
@@ -136,6 +139,26 @@ func (b builder) connectWhole(v *Vertex) {
 	}
 }
 
+// connectImports makes each imported resource wait for what its import block reads.
+func (b builder) connectImports(root *tfconfig.Node) {
+	for _, file := range root.Module.Files {
+		for _, block := range tfconfig.Blocks(file.Body, "import") {
+			node, steps := root.ImportTarget(block)
+			address, _ := tfconfig.Target(steps)
+			v := b.Vertex(node, address)
+			if v == nil || file.Shadowed {
+				continue
+			}
+			for _, reference := range tfconfig.References(block.Body) {
+				if to := b.target(root, reference); to != nil && reference.Argument[0] != "to" {
+					reference.Argument = slices.Concat([]string{"import"}, reference.Argument)
+					v.Edges = append(v.Edges, &Edge{From: v, To: to, Reference: reference, Range: reference.Range})
+				}
+			}
+		}
+	}
+}
+
 // refer adds an edge for each reference in the chosen arguments of a declaration in node.
 func (b builder) refer(v *Vertex, node *tfconfig.Node, declaration *tfconfig.Declaration, chosen func(argument string) bool) {
 	references, found := b.references[declaration]
@@ -152,9 +175,9 @@ func (b builder) refer(v *Vertex, node *tfconfig.Node, declaration *tfconfig.Dec
 	}
 }
 
-// maySelfRefer reports whether a reference is in a place that is evaluated once the resource exists.
+// maySelfRefer reports whether a reference is in a place that is evaluated once the value exists.
 func maySelfRefer(reference tfconfig.Reference) bool {
-	return len(reference.Argument) > 1 && slices.Contains([]string{"provisioner", "connection", "lifecycle"}, reference.Argument[0])
+	return len(reference.Argument) > 1 && slices.Contains([]string{"provisioner", "connection", "lifecycle", "validation"}, reference.Argument[0])
 }
 
 func (b builder) target(node *tfconfig.Node, reference tfconfig.Reference) *Vertex {
