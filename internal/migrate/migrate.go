@@ -61,6 +61,7 @@ type Note struct {
 // migrator gathers the edits to a whole configuration.
 type migrator struct {
 	editor
+	config  *tfconfig.Config
 	options Options
 	// modules are the local ones, each with every place where it is called.
 	modules []*tfconfig.Module
@@ -74,7 +75,7 @@ type migrator struct {
 // Plan works out the migration of a configuration and its local modules.
 func Plan(config *tfconfig.Config, options Options) (*Migration, error) {
 	m := &migrator{
-		options: options, nodes: map[*tfconfig.Module][]*tfconfig.Node{},
+		config: config, options: options, nodes: map[*tfconfig.Module][]*tfconfig.Node{},
 		targets: map[*tfconfig.Module]map[string]*target{}, moved: map[*tfconfig.Module]map[Move]bool{},
 	}
 	for node := range config.Nodes() {
@@ -102,8 +103,11 @@ func Plan(config *tfconfig.Config, options Options) (*Migration, error) {
 	for _, module := range m.modules {
 		m.renameReferences(module)
 		m.advise(module)
+		if len(all) > 0 {
+			m.noteVersions(module)
+		}
 	}
-	m.noteTests(config)
+	m.noteTests()
 
 	for _, module := range m.modules {
 		for _, file := range module.Files {
@@ -111,8 +115,13 @@ func Plan(config *tfconfig.Config, options Options) (*Migration, error) {
 			if err != nil {
 				return nil, fmt.Errorf("cannot rewrite %s, so nothing is changed: %w", file.Name, err)
 			}
-			if after != nil {
-				migration.Changes = append(migration.Changes, Change{Name: file.Name, Path: config.Path(file.Name), Before: file.Source, After: after})
+			if after == nil {
+				continue
+			}
+			migration.Changes = append(migration.Changes, Change{Name: file.Name, Path: config.Path(file.Name), Before: file.Source, After: after})
+			if target := m.linkedTo(file.Name); target != "" {
+				m.note(Check, hcl.Range{Filename: file.Name, Start: hcl.InitialPos}, "This is a link, and the change goes to %s. "+
+					"Run migrate on every other configuration that uses that file too.", target)
 			}
 		}
 	}
@@ -121,4 +130,12 @@ func Plan(config *tfconfig.Config, options Options) (*Migration, error) {
 	})
 	migration.Notes = slices.Compact(m.notes)
 	return migration, nil
+}
+
+// linkedTo names the file that a link leads to, and is "" for a file that is no link.
+func (m *migrator) linkedTo(name string) string {
+	if target, err := m.config.Resolve(name); err == nil && target != name {
+		return target
+	}
+	return ""
 }

@@ -182,3 +182,46 @@ resource "azurerm_virtual_machine_scale_set_extension" "e" {
 		t.Errorf("the file has %d secrets, want the 4 and a copy:\n%s", got, change.After)
 	}
 }
+
+func TestEachUserOfALinkedFileIsMigrated(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("links need a privilege")
+	}
+	own := []byte(`terraform {
+  required_providers {}
+}
+provider "azurerm" { subscription_id = "own" }
+output "id" { value = azurerm_kubernetes_cluster_node_pool.a.id }
+`)
+	dir := lay(t, pool("a"), txtar.File{Name: "dev/own.tf", Data: own}, txtar.File{Name: "prod/own.tf", Data: own})
+	var results []string
+	for _, name := range []string{"dev", "prod"} {
+		root := filepath.Join(dir, name)
+		check(t, os.Symlink("../a.tf", filepath.Join(root, "a.tf")))
+		migration := plan(t, root, Options{})
+		if noted := strings.Contains(outcome(migration), "the change goes to ../a.tf"); noted != (name == "dev") {
+			t.Errorf("%s:\n%s", name, outcome(migration))
+		}
+		check(t, migration.Write())
+		content, err := os.ReadFile(filepath.Join(root, "own.tf"))
+		check(t, err)
+		results = append(results, string(content))
+		if again := plan(t, root, Options{}); len(again.Changes) > 0 {
+			t.Errorf("a second run changes:\n%s", again.Changes[0].Diff())
+		}
+	}
+	if diff := cmp.Diff(results[0], results[1]); diff != "" {
+		t.Errorf("(-first +second):\n%s", diff)
+	}
+}
+
+func TestTooOld(t *testing.T) {
+	for required, want := range map[string]bool{
+		"~> 1.5.0": true, "1.7.5": true, ">= 1.0, < 1.8": true, "~> 0.14": true,
+		"": false, "~> 1.5": false, "1.9.2": false, "<= 1.8.0": false, "> 1.9.0, < 1.11": false, ">= 0.12": false,
+	} {
+		if got := tooOld(required); got != want {
+			t.Errorf("%q: got %v", required, got)
+		}
+	}
+}

@@ -86,19 +86,28 @@ func (m *migrator) carryProviders(targets []*target) {
 		}
 	}
 	for _, module := range m.modules {
+		if slices.ContainsFunc(module.Declarations, m.sharesAzscale) {
+			need(module, firstNative(module))
+		}
 		if w := wirings[module]; w != nil {
 			m.require(module, w)
 		}
 	}
 }
 
+// sharesAzscale reports whether a declaration needs azscale, and is in a file that others may link to as well.
+func (m *migrator) sharesAzscale(declaration *tfconfig.Declaration) bool {
+	ours := bareType(declaration, "azscale") != "" || (declaration.Kind == tfconfig.Provider && declaration.Name == "azscale")
+	return ours && m.linkedTo(declaration.Range.Filename) != ""
+}
+
 // unconfigured returns azurerm's routes to the resources that have moved already and get no settings.
-// That is how a shared module looks once another of its callers has been migrated.
+// That is how a shared module or file looks once another of its users has been migrated.
 func (m *migrator) unconfigured() [][]tfconfig.Hop {
 	var routes [][]tfconfig.Hop
-	for _, module := range m.modules[1:] {
+	for _, module := range m.modules {
 		for _, declaration := range module.Declarations {
-			if bareType(declaration, "azscale") == "" {
+			if bareType(declaration, "azscale") == "" || (module == m.config.Root.Module && !m.sharesAzscale(declaration)) {
 				continue
 			}
 			for _, node := range m.nodes[module] {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/azscale/azscale/internal/tfconfig"
 )
@@ -177,19 +178,19 @@ func (r reshaper) ignored(element hclsyntax.Expression, all rules) {
 // steps rewrites the attribute names in a chain that reads from a resource.
 func (r reshaper) steps(steps []tfconfig.Step, all rules) {
 	for i := 0; i < len(steps); i++ {
-		if steps[i].Name() == "" {
+		if attributeIn(steps[i]) == "" {
 			continue
 		}
-		name, at := steps[i].Name(), steps[i].Fixed.SourceRange()
+		name, at := attributeIn(steps[i]), steps[i].Fixed.SourceRange()
 		rule := all[name]
-		if rule.hoist && i+2 < len(steps) && steps[i+1].Fixed != nil && steps[i+2].Name() != "" {
+		if rule.hoist && i+2 < len(steps) && steps[i+1].Fixed != nil && attributeIn(steps[i+2]) != "" {
 			i += 2
-			at, name = hcl.RangeBetween(at, steps[i].Fixed.SourceRange()), steps[i].Name()
+			at, name = hcl.RangeBetween(at, steps[i].Fixed.SourceRange()), attributeIn(steps[i])
 			rule = rule.inner[name]
 			rule.to = cmp.Or(rule.to, name)
 		}
 		dot := ""
-		if r.file.Source[at.Start.Byte] == '.' {
+		if first := r.file.Source[at.Start.Byte]; first == '.' || first == '[' {
 			dot = "."
 		}
 		switch {
@@ -203,4 +204,12 @@ func (r reshaper) steps(steps []tfconfig.Step, all rules) {
 		}
 		all = rule.inner
 	}
+}
+
+// attributeIn is the name in a step such as .sku or ["sku"], or "".
+func attributeIn(step tfconfig.Step) string {
+	if index, ok := step.Fixed.(hcl.TraverseIndex); ok && index.Key.Type() == cty.String {
+		return index.Key.AsString()
+	}
+	return step.Name()
 }
