@@ -32,6 +32,8 @@ type gate struct {
 	deleted map[string]bool
 	// surged and countChanged hold from a configuration that surges or has a new count until an apply succeeds.
 	surged, countChanged bool
+	// rescaled is true if the capacity may have moved under a surge, for which one apply may halt.
+	rescaled bool
 }
 
 func (s *setStory) maySurge() bool { return s.gate.surged || s.set.wish.policy.surge != "0" }
@@ -39,7 +41,8 @@ func (s *setStory) maySurge() bool { return s.gate.surged || s.set.wish.policy.s
 // openGate begins a run. One that resumes a broken change shares its canaries with the runs before it.
 func (s *setStory) openGate() {
 	set := s.record()
-	if s.gate.harmed == nil || !runsBroken(set.Model) {
+	tag := s.outsider().Send(http.MethodGet, setID, nil).Body.String("tags.azscale-revision")
+	if s.gate.harmed == nil || !runsBroken(set.Model) || strings.Contains(tag, " rollback") {
 		s.gate.touched, s.gate.harmed = map[string]bool{}, map[string]bool{}
 	}
 	if s.gate.felled == nil {

@@ -21,9 +21,12 @@ func (s *setStory) judge(o *owner, r *run, atPlan record.ScaleSet) {
 	switch {
 	case o.err == nil:
 		s.judgeSuccess(o, said, atPlan, set)
+	case s.gate.rescaled && strings.Contains(o.err.Error(), "the surge was halted"):
+		s.gate.rescaled = s.others.vanishing
 	case !r.stopped && !r.upset && !o.wish.isBroken():
 		s.require(false, resumable, "nothing stood in the way of a good change, and the apply failed")
 	case !o.unfinished && strings.Contains(o.err.Error(), "and was rolled back"):
+		maps.Copy(o.excused, readPlan(o.warnings).left)
 		s.judgeRunning(o, delivered, o.settled.software, set)
 		return
 	}
@@ -51,7 +54,7 @@ func (s *setStory) judgeSuccess(o *owner, said plan, atPlan, set record.ScaleSet
 		live := len(set.Live())
 		s.require(s.others.capacity == 0 || live == s.others.capacity, polite, "the set should have %d instances, and has %d", s.others.capacity, live)
 		s.require(o.wish.instances == o.settled.instances || s.others.capacity == 0 || live == o.wish.instances, promise, "the set has %d instances, not the configured %d", live, o.wish.instances)
-		s.others.capacity, s.gate.surged, s.gate.countChanged = live, false, false
+		s.others.capacity, s.gate.surged, s.gate.countChanged, s.gate.rescaled = live, false, false, false
 		o.settled.instances = o.wish.instances
 	}
 }
@@ -159,7 +162,7 @@ func (s *setStory) judgeAnnounced(o *owner, r *run, said plan, atPlan, set recor
 	s.require(restarts <= said.restarts && disks <= said.disks+said.surplus, announced, "%s", happened)
 	s.require(len(said.left) == said.stale, announced, "the plan counts %d instances that stay stale, and names %d", said.stale, len(said.left))
 	// While an overprovisioned set grows, Azure lists spare instances that the record leaves out.
-	sameFleet := !s.others.vanishing && o.wish.instances == o.settled.instances && said.total == len(atPlan.Live())
+	sameFleet := !s.others.vanishing && !s.gate.countChanged && said.total == len(atPlan.Live())
 	if o.err == nil && !o.unfinished && len(r.mishaps) == 0 && sameFleet {
 		s.require((max(restarts, disks-len(s.gate.deleted)) == said.restarts || said.mayRestart) && disks == said.disks, announced, "%s", happened)
 	}

@@ -32,15 +32,15 @@ func (s *setStory) sicken(r *run) {
 	s.gate.sick, r.upset = append(s.gate.sick, id), true
 }
 
-func (s *setStory) vanish(r *run) {
+func (s *setStory) vanish(*run) {
 	if len(s.record().Live()) > 1 {
 		s.inject("vanishing-instance=%s", s.anyInstance())
-		s.others.capacity, r.upset = 0, r.upset || s.set.wish.policy.surge != "0"
-		s.others.vanishing = true
+		s.others.capacity, s.others.vanishing = 0, true
+		s.gate.rescaled = s.gate.rescaled || s.maySurge()
 	}
 }
 
-func (s *setStory) autoscale(r *run) {
+func (s *setStory) autoscale(*run) {
 	count := s.between(1, 8)
 	s.inject("autoscaler=%d", count)
 	s.others.unread = true
@@ -48,7 +48,7 @@ func (s *setStory) autoscale(r *run) {
 		s.others.capacity = count
 	}
 	if s.maySurge() {
-		s.others.capacity, r.upset = 0, true
+		s.others.capacity, s.gate.rescaled = 0, true
 	}
 	if s.set.wish.instances != s.set.settled.instances || s.gate.countChanged {
 		s.others.capacity = 0

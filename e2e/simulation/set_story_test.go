@@ -174,7 +174,10 @@ func (s *setStory) settle(o *owner) {
 	}
 	s.azure.ClearFaults(fault.UnhealthyInstance, fault.VanishingInstance, fault.Autoscaler)
 	s.gate.sick, s.others.vanishing = nil, false
-	s.applySet(o, nil)
+	if s.applySet(o, nil); o.err != nil && s.breach == nil {
+		// It has halted a surge for a change of capacity, which it may do once.
+		s.applySet(o, nil)
+	}
 	o.settled, o.killed = o.wish, false
 	time.Sleep(5 * time.Minute)
 	s.requireEmptyPlans(&s.set.managed, &s.agent.managed)

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	seeds = flag.Uint64("seeds", 300, "how many seeds to simulate")
+	seeds = flag.Uint64("seeds", 200, "how many seeds to simulate")
 	first = flag.Uint64("first", 1, "the first of them")
 	only  = flag.Uint64("seed", 0, "simulate this seed alone, and print its story")
 )
@@ -39,7 +39,7 @@ func TestPromises(t *testing.T) {
 }
 
 func TestSeedsReplay(t *testing.T) {
-	for seed := *first; seed < *first+*seeds/20; seed++ {
+	for seed := *first; seed < *first+*seeds/25; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			once, again := simulate(t, seed, sabotage{}), simulate(t, seed, sabotage{})

@@ -31,10 +31,11 @@ func (r *Rollout) sinceWrite(stamp time.Time) bool {
 }
 
 // looksReimaged reports whether an earlier run seems to have finished with the instance.
-// A new image moves the disk's time at the upgrade, so then the time cannot tell.
+// A new image moves the disk's time at the upgrade, so then the time cannot tell. Nor can it for an instance
+// that was down at the write, which may have been getting a disk from the old model.
 func (r *Rollout) looksReimaged(m *member) bool {
 	c := r.change
-	return c.Resumed && c.Needs.Has(Reimage) && !c.Needs.Has(NewImage) && !m.Stale && r.sinceWrite(m.DiskTime)
+	return c.Resumed && c.Needs.Has(Reimage) && !c.Needs.Has(NewImage) && !m.Stale && r.sinceWrite(m.DiskTime) && !c.alreadyDown[m.ID]
 }
 
 // evidenceToCome reports whether an instance that is waiting or under way can yet show what disk times are worth.

@@ -194,3 +194,16 @@ func TestFailedExtensionWithSecretsGetsNoSecondCanary(t *testing.T) {
 		equal(w, "touched", len(w.touched()), 1)
 	})
 }
+
+func TestDiskThatWasBeingMadeAtTheWriteIsNoEvidence(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, briskly)
+		w.Fault("autoscaler=3")
+		m.customData("two")
+		m.killApply(atWrite(1))
+		w.Skip(time.Hour)
+		w.Must(http.MethodPost, webID+"/manualupgrade", `{"instanceIds":["2"]}`)
+		m.apply()
+		w.delivered()
+	})
+}
