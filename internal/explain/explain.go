@@ -49,7 +49,7 @@ func Explain(config *tfconfig.Config, planned *plan.Plan) finding.Report {
 	}
 
 	report.Hazards = unsprung(cause.Hazards(world, impact.HoldsMachines), report.Causes)
-	report.Notes = notes(world)
+	report.Headlines, report.Notes = append(doubts(world), report.Headlines...), notes(world)
 	return report
 }
 
@@ -91,27 +91,18 @@ func unsprung(hazards []finding.Hazard, causes []finding.Cause) []finding.Hazard
 	return slices.DeleteFunc(hazards, func(h finding.Hazard) bool { return sprung[[2]string{string(h.Kind), h.Resource}] })
 }
 
-func notes(world *scope.World) []string {
-	var lines, missing, strangers []string
+// doubts are reasons not to trust the rest of the report, so they come before it.
+func doubts(world *scope.World) []string {
+	var lines, strangers []string
 	if world.Plan.Errored {
 		lines = append(lines, "Planning ended in an error, so this plan is incomplete and cannot be applied.")
 	}
-	if len(world.Config.Root.Module.Declarations) == 0 {
-		lines = append(lines, "The files in this folder declare nothing.")
-	}
-	for node := range world.Config.Nodes() {
-		if node.Module == nil {
-			missing = append(missing, node.Path)
-		}
-	}
-	if missing != nil {
-		lines = append(lines, fmt.Sprintf("Not looked into, as init has not installed the source: %s.", finding.List(missing)))
-	}
+	allInstalled := notInstalled(world.Config) == nil
 	for _, instance := range world.Plan.Instances {
 		if instance.Data || (!instance.Actions.Create() && !instance.Changes()) {
 			continue
 		}
-		if module, declaration := world.Declaration(instance); declaration == nil && (module != nil || missing == nil) {
+		if module, declaration := world.Declaration(instance); declaration == nil && (module != nil || allInstalled) {
 			strangers = append(strangers, instance.Address)
 		}
 	}
@@ -119,4 +110,28 @@ func notes(world *scope.World) []string {
 		lines = append(lines, fmt.Sprintf("The plan seems to be of another folder, or of another version of this one, which does not declare %s.", finding.List(strangers)))
 	}
 	return lines
+}
+
+func notes(world *scope.World) []string {
+	var lines []string
+	if world.Plan.Partial {
+		lines = append(lines, "The plan is partial, as with -target. What it leaves for a later plan is not looked at.")
+	}
+	if len(world.Config.Root.Module.Declarations) == 0 {
+		lines = append(lines, "The files in this folder declare nothing.")
+	}
+	if missing := notInstalled(world.Config); missing != nil {
+		lines = append(lines, fmt.Sprintf("Not looked into, as init has not installed the source: %s.", finding.List(missing)))
+	}
+	return lines
+}
+
+func notInstalled(config *tfconfig.Config) []string {
+	var paths []string
+	for node := range config.Nodes() {
+		if node.Module == nil {
+			paths = append(paths, node.Path)
+		}
+	}
+	return paths
 }

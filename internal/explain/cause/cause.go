@@ -32,7 +32,7 @@ type finder struct {
 	changed    map[[2]string][]*plan.Instance
 	retypings  map[[2]string]*retyping
 	touched    map[*plan.Instance]map[string]bool
-	created    map[string]*plan.Instance
+	heirs      map[string]*plan.Instance
 }
 
 func newFinder(world *scope.World) *finder {
@@ -84,6 +84,8 @@ func Find(world *scope.World, subjects []Subject) []finding.Cause {
 func (f *finder) classify(subject Subject) suspect {
 	s := suspect{Instance: subject.Instance, kind: finding.ByArgument}
 	switch {
+	case f.shifted(s.Instance):
+		s.kind, s.dragged = finding.ByShift, true
 	case s.Actions.Delete():
 		s.kind = finding.ByRemoval
 	case s.Reason == tfjson.ActionReasonReplaceBecauseTainted:
@@ -200,6 +202,8 @@ func (t *tracer) explain(s suspect) finding.Cause {
 	switch {
 	case s.kind == finding.ByRemoval:
 		leads = t.explainRemoval(&cause, s.Instance)
+	case s.kind == finding.ByShift:
+		leads = t.explainShift(&cause, s.Instance)
 	case s.retyping != nil:
 		t.explainRetyping(&cause, s.retyping)
 		leads = t.followRetyping(s)

@@ -126,6 +126,7 @@ const (
 	BySharedTrigger CauseKind = "shared_trigger"
 	ByNullType      CauseKind = "null_type"
 	ByValueType     CauseKind = "value_type"
+	ByShift         CauseKind = "shifted"
 	ByTaint         CauseKind = "tainted"
 	ByRequest       CauseKind = "requested"
 	ByRemoval       CauseKind = "removed"

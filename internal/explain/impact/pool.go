@@ -48,6 +48,7 @@ func (a *assessor) assessPool(s *Assessment) {
 	if s.Outcome == finding.Destroyed {
 		s.Arguments = append(s.Arguments, "node_count")
 	}
+	s.noteUnknownCount(plan.Path{"node_count"})
 }
 
 func (s *Assessment) poolByAzscale() fate {

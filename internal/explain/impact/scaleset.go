@@ -35,6 +35,13 @@ func counted(instance *plan.Instance, configured plan.Path, live string) fleet {
 	return fleetOf(before, after).hiddenIf(instance.Sensitive(configured))
 }
 
+// noteUnknownCount keeps a count that awaits the apply from passing for one that stays.
+func (s *Assessment) noteUnknownCount(configured plan.Path) {
+	if s.Instance.After.At(configured...).Unknown() {
+		s.detail("The new count is known only after apply. If it is lower, %ss are destroyed.", s.family.machine())
+	}
+}
+
 // upgradeMode is the mode that the set has once the plan is applied, in lower case.
 func upgradeMode(set *plan.Instance) string {
 	if isClassic(set) {
@@ -74,6 +81,7 @@ func (a *assessor) assessSet(s *Assessment) {
 	if machines.kept < machines.total {
 		s.Arguments = append(s.Arguments, countPath(set)[0])
 	}
+	s.noteUnknownCount(countPath(set))
 	if stopping := changes.With(fields.Deallocate); len(stopping) > 0 && machines.kept != 0 {
 		s.detail("Azure takes a change of %s only while every instance is deallocated.", finding.List(tops(stopping)))
 	}

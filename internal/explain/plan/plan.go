@@ -20,6 +20,8 @@ type Plan struct {
 	Instances []*Instance
 	// Errored is true when planning failed part of the way, so that changes are missing.
 	Errored bool
+	// Partial is true when changes were left for a later plan, as by -target.
+	Partial bool
 
 	variables  map[string]variable
 	byResource map[[2]string][]*Instance
@@ -54,6 +56,7 @@ type (
 		Drift         []resourceChange    `json:"resource_drift"`
 		PlannedValues *struct{}           `json:"planned_values"`
 		Errored       bool                `json:"errored"`
+		Complete      *bool               `json:"complete"`
 		PriorState    struct {
 			Values struct {
 				Root stateModule `json:"root_module"`
@@ -125,6 +128,7 @@ func Decode(source io.Reader) (*Plan, error) {
 		return nil, errors.New("it has more after the plan, as if two were written to one file")
 	}
 	plan := &Plan{Errored: doc.Errored, variables: doc.Variables, byResource: map[[2]string][]*Instance{}, byAddress: map[string]*Instance{}}
+	plan.Partial = doc.Complete != nil && !*doc.Complete && !doc.Errored
 	for _, change := range doc.Changes {
 		if change.Address == "" || len(change.Change.Actions) == 0 {
 			return nil, fmt.Errorf("entry %d of its resource_changes has no address or no actions", len(plan.Instances)+1)
