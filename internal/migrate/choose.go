@@ -177,7 +177,9 @@ func (m *migrator) obstacle(t *target, usedInJSON map[string]string) string {
 
 func (m *migrator) noteRemote(node *tfconfig.Node) {
 	if node.Module == nil {
-		if !node.Parent.Remote {
+		if _, constant := tfconfig.Literal(node.Call.Argument("source")); !constant && !node.Parent.Remote {
+			m.note(LeftAlone, node.Call.Range, "%s has a computed source, which is not followed. Run migrate on that module.", node.Path)
+		} else if !node.Parent.Remote {
 			m.note(LeftAlone, node.Call.Range, "%s is a remote module, which is not rewritten. Run init first to learn whether it has scale sets or node pools.", node.Path)
 		}
 		return

@@ -12,7 +12,11 @@ import (
 	"github.com/azscale/azscale/internal/tfconfig"
 )
 
-var lineContent = regexp.MustCompile(`\S[^\r\n]*`)
+var (
+	lineContent = regexp.MustCompile(`\S[^\r\n]*`)
+	// embeddedSecret matches a signed URL, a URL with a password, and a secret in a connection string or a JSON document.
+	embeddedSecret = regexp.MustCompile(`(?i)[?&]sig=|://[^/\s:]+:[^/\s]+@|(passw(or)?d|secret|token|(account|access|api|workspace)_?key)"?\s*[=:]\s*"?[^\s"]`)
+)
 
 // Diff shows the change in unified format, with any secret that is written in the file blanked out.
 func (c Change) Diff() []byte {
@@ -21,7 +25,7 @@ func (c Change) Diff() []byte {
 	return rest
 }
 
-// masked blanks out the text under names that suggest a secret, line for line.
+// masked blanks out the text that looks like a secret, or is under a name that suggests one, line for line.
 func masked(name string, source []byte) []byte {
 	file, err := tfconfig.Parse(name, source)
 	if err != nil {
@@ -61,6 +65,10 @@ func secretsIn(node hclsyntax.Node) []hclsyntax.Expression {
 			if key, _ := tfconfig.Literal(item.KeyExpr); tfconfig.SoundsSecret(key) {
 				secrets = append(secrets, item.ValueExpr)
 			}
+		}
+	case *hclsyntax.LiteralValueExpr:
+		if text, _ := tfconfig.AsText(node.Val); embeddedSecret.MatchString(text) {
+			secrets = append(secrets, node)
 		}
 	case *hclsyntax.FunctionCallExpr:
 		if node.Name == "sensitive" {

@@ -173,13 +173,19 @@ resource "azurerm_virtual_machine_scale_set_extension" "e" {
     {"key": "hunter-4 ${var.phrase}"}
   JSON
 }
+resource "azurerm_virtual_machine_scale_set_extension" "f" {
+  settings = <<-JSON
+    {"fileUris": ["https://a.example/b?sv=1&sig=hunter-5"],
+     "workspaceKey": "hunter-6"}
+  JSON
+}
 `
 	change := plan(t, lay(t, txtar.File{Name: "main.tf", Data: []byte(config)}), Options{}).Changes[0]
 	if diff := string(change.Diff()); strings.Contains(diff, "hunter") || !strings.Contains(diff, `"plain"`) {
 		t.Errorf("the diff is:\n%s", diff)
 	}
-	if got := bytes.Count(change.After, []byte("hunter")); got != 5 {
-		t.Errorf("the file has %d secrets, want the 4 and a copy:\n%s", got, change.After)
+	if got := bytes.Count(change.After, []byte("hunter")); got != 7 {
+		t.Errorf("the file has %d secrets, want the 6 and a copy:\n%s", got, change.After)
 	}
 }
 

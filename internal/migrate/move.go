@@ -19,7 +19,7 @@ func (m *migrator) move(t *target) {
 		m.edit(tfconfig.Replace(block.LabelRanges[0], strconv.Quote(t.newType())))
 		if expr := tfconfig.Argument(block.Body, "provider"); expr != nil {
 			name, at := tfconfig.ProviderNameIn(expr)
-			m.edit(tfconfig.Replace(at, twin(name).String()))
+			m.edit(tfconfig.Replace(at, twin(t.module, name).String()))
 		}
 		if t.Kind != tfconfig.Resource {
 			continue

@@ -13,9 +13,9 @@ import (
 )
 
 // twin is the name of the azscale configuration that stands for one of azurerm.
-func twin(name tfconfig.ProviderName) tfconfig.ProviderName {
-	if name.Name != "azurerm" && name.Name != "azscale" {
-		// The module has its own name for azurerm, which must not be mixed up with the default one.
+func twin(module *tfconfig.Module, name tfconfig.ProviderName) tfconfig.ProviderName {
+	if name.Name != "azurerm" && name.Name != "azscale" && name.Name != module.Azurerm {
+		// The module has a second name for azurerm, which must not be mixed up with the default one.
 		name.Alias = strings.TrimSuffix(name.Name+"_"+name.Alias, "_")
 	}
 	return tfconfig.ProviderName{Name: "azscale", Alias: name.Alias}
@@ -124,7 +124,7 @@ func (m *migrator) unconfigured() [][]tfconfig.Hop {
 }
 
 func (m *migrator) carryHop(hop tfconfig.Hop, need func(*tfconfig.Module, string) *wiring) {
-	module, name := hop.Node.Module, twin(hop.Name)
+	module, name := hop.Node.Module, twin(hop.Node.Module, hop.Name)
 	if hop.Block != nil {
 		if w := need(module, hop.Block.Range.Filename); !w.configured[hop.Block.Address] {
 			w.configured[hop.Block.Address] = true
@@ -145,7 +145,7 @@ func (m *migrator) carryHop(hop tfconfig.Hop, need func(*tfconfig.Module, string
 	if w, key := need(caller, call.Range.Filename), [2]string{call.Address, name.String()}; !w.passed[key] {
 		w.passed[key] = true
 		for _, block := range declaring(caller, call.Address) {
-			m.pass(block, hop.Name)
+			m.pass(block, hop)
 		}
 	}
 }
@@ -199,7 +199,8 @@ func (m *migrator) configure(module *tfconfig.Module, provider *tfconfig.Declara
 }
 
 // pass adds the twin of one entry to a module call's providers.
-func (m *migrator) pass(call placed, inner tfconfig.ProviderName) {
+func (m *migrator) pass(call placed, hop tfconfig.Hop) {
+	inner, innerTwin := hop.Name, twin(hop.Node.Module, hop.Name)
 	items := tfconfig.Items(tfconfig.Argument(call.Body, "providers"))
 	named := func(name tfconfig.ProviderName) int {
 		return slices.IndexFunc(items, func(item hclsyntax.ObjectConsItem) bool {
@@ -207,7 +208,7 @@ func (m *migrator) pass(call placed, inner tfconfig.ProviderName) {
 			return key == name
 		})
 	}
-	if named(inner) < 0 || named(twin(inner)) >= 0 {
+	if named(inner) < 0 || named(innerTwin) >= 0 {
 		return
 	}
 	item := items[named(inner)]
@@ -218,7 +219,7 @@ func (m *migrator) pass(call placed, inner tfconfig.ProviderName) {
 	if call.file.StartsLine(start) {
 		separator = call.file.Newline() + call.file.Indent(start)
 	}
-	m.edit(tfconfig.Before(item.KeyExpr.Range(), fmt.Sprintf("%s = %s%s%s", twin(inner), twin(outer), key, separator)))
+	m.edit(tfconfig.Before(item.KeyExpr.Range(), fmt.Sprintf("%s = %s%s%s", innerTwin, twin(hop.Node.Parent.Module, outer), key, separator)))
 }
 
 func (m *migrator) require(module *tfconfig.Module, w *wiring) {

@@ -76,7 +76,7 @@ func (m *migrator) renameImport(module *tfconfig.Module, block *hclsyntax.Block)
 	}
 	if expr := tfconfig.Argument(block.Body, "provider"); expr != nil {
 		name, at := tfconfig.ProviderNameIn(expr)
-		m.edit(tfconfig.Replace(at, twin(name).String()))
+		m.edit(tfconfig.Replace(at, twin(module, name).String()))
 	}
 }
 

@@ -58,7 +58,7 @@ func (m *migrator) setting(t *target, s rollSwitch, end tfconfig.Hop) string {
 	}
 	features := tfconfig.Within(end.Block.Body, "features")
 	expr := tfconfig.Argument(tfconfig.Within(features, "virtual_machine_scale_set"), s.name)
-	if expr == nil {
+	if expr == nil || isNull(expr) {
 		return ""
 	}
 	switch text, _ := tfconfig.Literal(expr); {
@@ -79,5 +79,14 @@ func (m *migrator) setting(t *target, s rollSwitch, end tfconfig.Hop) string {
 	if _, conditional := expr.(*hclsyntax.ConditionalExpr); conditional {
 		source = "(" + source + ")"
 	}
+	// azurerm takes null for true, and a condition takes no null.
+	if variable := t.module.Lookup(source); variable != nil && isNull(variable.Argument("default")) {
+		source = "coalesce(" + source + ", true)"
+	}
 	return fmt.Sprintf(s.computed, source)
+}
+
+func isNull(expr hclsyntax.Expression) bool {
+	literal, ok := expr.(*hclsyntax.LiteralValueExpr)
+	return ok && literal.Val.IsNull()
 }

@@ -61,7 +61,9 @@ type Module struct {
 	Files []*File
 	// Declarations are in the order of the files, and leave out those of shadowed files.
 	Declarations []*Declaration
-	byAddress    map[string]*Declaration
+	// Azurerm is the module's name for that provider.
+	Azurerm   string
+	byAddress map[string]*Declaration
 }
 
 // Lookup returns the declaration with that address, or nil.
@@ -97,6 +99,7 @@ func newModule(dir string, files []*File) (*Module, error) {
 			}
 		}
 	}
+	module.Azurerm = module.azurermName()
 	return module, nil
 }
 

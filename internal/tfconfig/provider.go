@@ -2,6 +2,7 @@ package tfconfig
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -50,6 +51,9 @@ type Hop struct {
 
 // ProviderRoute follows a provider's name up through the calls, as far as the block that configures it.
 func (n *Node) ProviderRoute(name ProviderName) []Hop {
+	if name.Name == "azurerm" {
+		name.Name = n.Module.Azurerm
+	}
 	hop := Hop{Node: n, Name: name, Block: n.Module.Lookup("provider." + name.String())}
 	if n.Parent == nil {
 		return []Hop{hop}
@@ -65,7 +69,34 @@ func (n *Node) ProviderRoute(name ProviderName) []Hop {
 	if hop.Block != nil || name.Alias != "" {
 		return []Hop{hop}
 	}
+	if name.Name == n.Module.Azurerm {
+		name.Name = "azurerm"
+	}
 	return append([]Hop{hop}, n.Parent.ProviderRoute(name)...)
+}
+
+var azurermSource = regexp.MustCompile(`(?i)^([^/]+/)?hashicorp/azurerm$`)
+
+// azurermName finds a module's name for azurerm. Resources and called modules get a provider by its source, whatever its name.
+func (m *Module) azurermName() string {
+	name := "azurerm"
+	for _, file := range m.Files {
+		block := file.Requirements()
+		if block == nil || file.Shadowed {
+			continue
+		}
+		if block.Body.Attributes["azurerm"] != nil || m.Lookup("provider.azurerm") != nil {
+			return "azurerm"
+		}
+		for _, entry := range Attributes(block.Body) {
+			for _, item := range Items(entry.Expr) {
+				if source, _ := Literal(item.ValueExpr); azurermSource.MatchString(source) {
+					name = entry.Name
+				}
+			}
+		}
+	}
+	return name
 }
 
 // Requirements returns a file's required_providers block, or nil.
