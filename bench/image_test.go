@@ -13,7 +13,7 @@ import (
 const imageSpeed = 100
 
 // BenchmarkNewImage takes a new image through 100 instances with each provider, in the sandbox's time.
-// It runs once, whatever -benchtime says.
+// One run takes longer than any sensible -benchtime, so there is no loop.
 func BenchmarkNewImage(b *testing.B) {
 	azscale, azurerm := contenders(b, harness.Setup{Tool: harness.Terraform.Tool, Speed: imageSpeed}, 100)
 	azscale.Azure.Fault("slow-boot=60s")

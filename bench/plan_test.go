@@ -17,11 +17,17 @@ const mebibyte = 1 << 20
 // BenchmarkPlan times plans that find no change, with azscale and stock azurerm taking turns.
 // docs/figures.md has the command and the results.
 func BenchmarkPlan(b *testing.B) {
-	for _, setup := range []harness.Setup{harness.Terraform, harness.OpenTofu} {
-		b.Run(string(setup.Tool), func(b *testing.B) {
-			tool := harness.Program(b, string(setup.Tool))
-			azscale, azurerm := contenders(b, setup, 4)
-			for _, sets := range []int{1, 100, 1000} {
+	for _, c := range []struct {
+		harness.Setup
+		sets []int
+	}{
+		{harness.Terraform, []int{1, 100, 1000}},
+		{harness.OpenTofu, []int{1, 100}},
+	} {
+		b.Run(string(c.Tool), func(b *testing.B) {
+			tool := harness.Program(b, string(c.Tool))
+			azscale, azurerm := contenders(b, c.Setup, 4)
+			for _, sets := range c.sets {
 				b.Run(fmt.Sprint("sets=", sets), func(b *testing.B) { comparePlans(b, tool, sets, azscale, azurerm) })
 			}
 		})
