@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sosodev/duration"
@@ -165,9 +166,10 @@ func between(least, most float64) Format {
 
 // matching takes what the pattern matches. rule says the same in words.
 func matching(pattern, rule string) Format {
-	compiled := regexp.MustCompile(pattern)
+	// Terraform starts the provider several times a run, so patterns wait until they are needed.
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 	return Format{Check: func(text string) error {
-		if !compiled.MatchString(text) {
+		if !compiled().MatchString(text) {
 			return errors.New(rule)
 		}
 		return nil
