@@ -76,7 +76,8 @@ func setOf(ids []string) map[string]bool {
 }
 
 func (c indexedChange) taskFor(instance Instance, policy Policy) Task {
-	bornSince := policy.Surges(c.Needs) && !c.Written.IsZero() && instance.Created.After(c.Written)
+	// Written is from before the write, so only a run that must recognise an earlier one's instances relies on it.
+	bornSince := c.Resumed && policy.Surges(c.Needs) && !c.Written.IsZero() && instance.Created.After(c.Written)
 	mayLackIt := instance.Cost.Has(Reimage) || ((c.Unflagged || c.Needs.Has(Reimage)) && !c.born[instance.ID] && !bornSince)
 	if c.Needs == 0 || c.exempt[instance.ID] || (!instance.Stale && !mayLackIt) {
 		return Task{}

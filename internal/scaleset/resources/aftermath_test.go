@@ -207,3 +207,21 @@ func TestDiskThatWasBeingMadeAtTheWriteIsNoEvidence(t *testing.T) {
 		w.delivered()
 	})
 }
+
+func TestSurgeReplacesAnInstanceBornJustBeforeTheWrite(t *testing.T) {
+	inWorld(t, switches.Settings{switches.SecretChangeMarksStale: false, switches.ETags: false}, func(w *world) {
+		m := w.web(2, surging("2"))
+		w.before = func(exchange sandbox.Exchange) error {
+			if exchange.Method == http.MethodPut {
+				w.before = nil
+				time.Sleep(time.Minute)
+				w.Fault("autoscaler=3")
+				w.Must(http.MethodPost, webID+"/delete", `{"instanceIds":["0"]}`)
+			}
+			return nil
+		}
+		m.customData("two")
+		m.apply()
+		w.delivered()
+	})
+}
