@@ -24,23 +24,26 @@ const maxTraced = 20
 
 // finder holds what the traces of one plan share.
 type finder struct {
-	world      *scope.World
-	valueFiles func() (automatic, others []*hclsyntax.Body)
-	giving     map[hclsyntax.Expression]bool
-	items      map[*hclsyntax.ObjectConsExpr]map[string]hclsyntax.Expression
-	loops      map[loopRun]map[string][]*scope.Env
-	changed    map[[2]string][]*plan.Instance
-	retypings  map[[2]string]*retyping
-	touched    map[*plan.Instance]map[string]bool
-	heirs      map[string]*plan.Instance
+	world                *scope.World
+	valueFiles           func() (automatic, others []*hclsyntax.Body)
+	giving               map[hclsyntax.Expression]bool
+	items                map[*hclsyntax.ObjectConsExpr]map[string]hclsyntax.Expression
+	loops                map[loopRun]map[string][]*scope.Env
+	changed              map[[2]string][]*plan.Instance
+	retypings            map[[2]string]*retyping
+	retypedAcrossModules func() map[string]*retyping
+	touched              map[*plan.Instance]map[string]bool
+	heirs                map[string]*plan.Instance
 }
 
 func newFinder(world *scope.World) *finder {
-	return &finder{
+	f := &finder{
 		world: world, valueFiles: sync.OnceValues(world.Config.ValueFiles), giving: map[hclsyntax.Expression]bool{},
 		items: map[*hclsyntax.ObjectConsExpr]map[string]hclsyntax.Expression{}, loops: map[loopRun]map[string][]*scope.Env{},
 		changed: map[[2]string][]*plan.Instance{}, retypings: map[[2]string]*retyping{}, touched: map[*plan.Instance]map[string]bool{},
 	}
+	f.retypedAcrossModules = sync.OnceValue(f.findAcrossModules)
+	return f
 }
 
 func (f *finder) newTracer() *tracer { return &tracer{finder: f, open: map[string]bool{}} }

@@ -138,7 +138,14 @@ func (t *tracer) followObject(object *hclsyntax.ObjectConsExpr, p probe) []lead 
 		return t.follow(value, inner.closer(value.Range()))
 	}
 	if key != anyKey {
-		return []lead{{origin: p.trail.then(object.Range(), "it is left out here", ""), direct: p.direct}}
+		// A key that is computed may be the one that was there.
+		var keys []hclsyntax.Expression
+		for _, item := range object.Items[:min(len(object.Items), maxElements)] {
+			if computed, ok := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr); ok && len(computed.Variables()) > 0 {
+				keys = append(keys, computed.Wrapped)
+			}
+		}
+		return append(t.inputs(p, keys...), lead{origin: p.trail.then(object.Range(), "it is left out here", ""), direct: p.direct})
 	}
 	var values []hclsyntax.Expression
 	for _, item := range object.Items {

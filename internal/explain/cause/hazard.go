@@ -3,7 +3,9 @@ package cause
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -18,19 +20,24 @@ import (
 func Hazards(world *scope.World, precious func(resourceType string) bool) []finding.Hazard {
 	f := newFinder(world)
 	var hazards []finding.Hazard
-	seen := map[*tfconfig.Module]bool{}
+	seen, told := map[*tfconfig.Module]int{}, map[hcl.Range]bool{}
 	for queue := []*scope.Module{world.Root}; len(queue) > 0; queue = queue[1:] {
 		module := queue[0]
-		if module == nil || seen[module.Node.Module] {
+		if module == nil || seen[module.Node.Module] == maxTraced {
 			continue
 		}
-		seen[module.Node.Module] = true
+		seen[module.Node.Module]++
 		for _, declaration := range module.Node.Module.Declarations {
 			if declaration.Kind == tfconfig.Call {
-				queue = append(queue, module.Child(declaration.Name, someKeys(module, declaration)[0]))
+				for _, key := range someKeys(module, declaration) {
+					queue = append(queue, module.Child(declaration.Name, key))
+				}
 			}
 			for _, entry := range declaration.Triggers() {
-				hazards = append(hazards, f.hazardsOf(module, declaration, entry, precious(declaration.Type))...)
+				if !told[entry.Range] {
+					found := f.hazardsOf(module, declaration, entry, precious(declaration.Type))
+					hazards, told[entry.Range] = append(hazards, found...), found != nil
+				}
 			}
 		}
 	}
@@ -51,7 +58,7 @@ func someKeys(module *scope.Module, declaration *tfconfig.Declaration) []cty.Val
 func (f *finder) hazardsOf(module *scope.Module, watcher *tfconfig.Declaration, entry tfconfig.Reference, precious bool) []finding.Hazard {
 	trigger := module.Node.Module.Lookup(entry.Address)
 	resource := module.Node.Qualify(watcher.Address)
-	if trigger == nil || !watcher.Repeated() {
+	if trigger == nil || (!watcher.Repeated() && !strings.Contains(module.Address, "[")) {
 		return nil
 	}
 	if sharedBy(entry, watcher, module.Node.Module) {
@@ -65,7 +72,7 @@ func (f *finder) hazardsOf(module *scope.Module, watcher *tfconfig.Declaration, 
 		}}
 	}
 	by, fixes := f.borrowedType(module, trigger)
-	if by == nil {
+	if by == nil || (!watcher.Repeated() && by.env.Module.Address == module.Address) {
 		return nil
 	}
 	return []finding.Hazard{{

@@ -39,7 +39,31 @@ func (f *finder) retyped(trigger *plan.Instance) *retyping {
 	if _, found := f.retypings[key]; !found {
 		f.retypings[key] = findRetyping(f.world.Plan.Of(trigger.Module, trigger.Resource))
 	}
+	if f.retypings[key] == nil && trigger.Module != "" && trigger.Verbatim() {
+		return f.retypedAcrossModules()[f.resourceOf(trigger)]
+	}
 	return f.retypings[key]
+}
+
+// findAcrossModules looks for retypings among the triggers that the instances of a module have, one each.
+// Those are siblings only if something outside the module gives their values one type.
+func (f *finder) findAcrossModules() map[string]*retyping {
+	cousins := map[string][]*plan.Instance{}
+	for _, instance := range f.world.Plan.Instances {
+		if instance.Verbatim() && instance.Module != "" {
+			resource := f.resourceOf(instance)
+			cousins[resource] = append(cousins[resource], instance)
+		}
+	}
+	found := map[string]*retyping{}
+	for resource, instances := range cousins {
+		if r := findRetyping(instances); r != nil {
+			if by := f.unifierOf(f.locateSetting(r.bystander, r.path)); by != nil && by.env.Module.Address != r.bystander.Module {
+				found[resource] = r
+			}
+		}
+	}
+	return found
 }
 
 func findRetyping(siblings []*plan.Instance) *retyping {
