@@ -100,6 +100,8 @@ func (s *setStory) admit(instance record.Instance) {
 	}
 	if instance.State.Serves() && (atLook.Serves() || s.health == "none") {
 		s.gate.admitted[instance.ID] = s.gate.lookedAt
+	} else {
+		delete(s.gate.felled, instance.ID)
 	}
 }
 
@@ -110,10 +112,13 @@ func (s *setStory) judgeAction(o *owner, named []string, before, after record.Sc
 			continue
 		}
 		s.require(!was.Protected && !isOff(was), polite, "instance %s is protected or stopped, and was touched", was.ID)
-		if was.State.Serves() && !runsBroken(was.Runs) {
+		if _, admitted := s.gate.admitted[was.ID]; !admitted || !was.State.Serves() {
+			continue
+		}
+		if !runsBroken(was.Runs) {
 			s.gate.touched[was.ID] = true
 		}
-		if _, admitted := s.gate.admitted[was.ID]; admitted && was.State.Serves() && isRebooting(instanceOf(after, was.ID)) {
+		if isRebooting(instanceOf(after, was.ID)) {
 			felled, s.gate.felled[was.ID] = append(felled, was), s.azure.Now()
 		}
 	}
