@@ -147,6 +147,15 @@ func TestLargeSetShowsTheInstancesThatChanged(t *testing.T) {
 	contains(t, Timeline(recordOf(60, setOf("web", 99, 100, instances...))), "  99  ===", "and 60 more")
 }
 
+func TestLongSummaryKeepsTheWorstSets(t *testing.T) {
+	sets := slices.Repeat([]record.ScaleSet{setOf("fine", 10, 10)}, 99)
+	summary := Summary(recordOf(60, append(sets, setOf("hurt", 3, 10))...))
+	contains(t, summary, "shop/hurt", "and 70 more")
+	if rows := strings.Count(summary, "shop/"); rows != mostRows {
+		t.Errorf("%d rows", rows)
+	}
+}
+
 func TestEmptyAndInstantRecords(t *testing.T) {
 	if got := Timeline(recordOf(0)); got != "" {
 		t.Errorf("timeline of nothing = %q", got)

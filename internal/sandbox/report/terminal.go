@@ -15,6 +15,8 @@ const (
 	columns = 60
 	// mostLanes keeps a large set from flooding the terminal. The web page shows every instance.
 	mostLanes = 40
+	// mostRows does the same for the sets, pools and clusters of a summary.
+	mostRows = 30
 )
 
 // Summary returns a table with a row for each scale set and pool, and a line for each cluster.
@@ -22,7 +24,8 @@ func Summary(happened record.Record) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Sandbox: %s\n", headline(happened))
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for i, f := range setsAndPools(happened) {
+	fleets, clusters := setsAndPools(happened), happened.Clusters
+	for i, f := range worstOff(fleets) {
 		labels, values := "NAME", f.Title
 		for _, figure := range f.Figures {
 			labels += "\t" + strings.ToUpper(figure.Label)
@@ -34,13 +37,29 @@ func Summary(happened record.Record) string {
 		fmt.Fprintln(table, values)
 	}
 	_ = table.Flush() // A Builder takes every write.
-	for _, cluster := range happened.Clusters {
+	if hidden := len(fleets) - mostRows; hidden > 0 {
+		fmt.Fprintf(&text, "and %d more, none with a lower share serving; the JSON and HTML reports have all\n", hidden)
+	}
+	for _, cluster := range clusters[:min(len(clusters), mostRows)] {
 		fmt.Fprintln(&text, describeCluster(cluster))
+	}
+	if hidden := len(clusters) - mostRows; hidden > 0 {
+		fmt.Fprintf(&text, "and %d more clusters\n", hidden)
 	}
 	for _, note := range notes(happened) {
 		fmt.Fprintln(&text, note)
 	}
 	return text.String()
+}
+
+// worstOff returns the fleets to list: all of them, or those that served least and then were left most stale.
+func worstOff(fleets []fleet) []fleet {
+	if len(fleets) <= mostRows {
+		return fleets
+	}
+	return slices.SortedStableFunc(slices.Values(fleets), func(a, b fleet) int {
+		return cmp.Or(cmp.Compare(a.FewestPercent(), b.FewestPercent()), cmp.Compare(b.Stale, a.Stale))
+	})[:mostRows]
 }
 
 // Timeline draws a lane for each instance. It is empty when there were none.
