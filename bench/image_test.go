@@ -12,6 +12,10 @@ import (
 // imageSpeed is low enough that the real time which requests take is a small part of the sandbox's.
 const imageSpeed = 100
 
+// pollPause is how long each of azurerm's reads is held. In a fast sandbox it polls with no pause at all,
+// and over a long rollout that has ended in a dropped connection, which it does not survive.
+const pollPause = 2 * time.Second
+
 // BenchmarkNewImage takes a new image through 100 instances with each provider, in the sandbox's time.
 // One run takes longer than any sensible -benchtime, so there is no loop.
 func BenchmarkNewImage(b *testing.B) {
@@ -29,6 +33,9 @@ func (c *contender) rollImage() float64 {
 	c.Watch(func(exchange sandbox.Exchange) {
 		if last = c.Azure.Now(); first.IsZero() && exchange.Method != http.MethodGet {
 			first = last
+		}
+		if c.name == "azurerm" && exchange.Method == http.MethodGet {
+			time.Sleep(pollPause / imageSpeed)
 		}
 	})
 	c.Run(c.args("apply", "-auto-approve", "-var=image=2.0.0")...)
