@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -48,13 +49,24 @@ func Start(options Options) (*Server, error) {
 	}
 	host := listener.Addr().String()
 	server := &Server{Sandbox: sandbox, URL: "https://" + host, Host: host, CA: ca, http: &http.Server{
-		Handler:           sandbox,
+		Handler:           closingForAzurerm(sandbox),
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          log.New(cmp.Or(options.Log, io.Discard), "sandbox: ", 0),
 	}}
 	config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	go server.http.Serve(tls.NewListener(listener, config)) //nolint:errcheck // it ends only by Close
 	return server, nil
+}
+
+// closingForAzurerm ends each of azurerm's connections after one request. It opens a new one for every
+// request and closes none, so polling without pauses would use up the file descriptors of both processes.
+func closingForAzurerm(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.UserAgent(), "go-azure-sdk") {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // Endpoint returns what a client needs to reach the server.

@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -78,5 +79,21 @@ func TestRemoteSteersARunningSandbox(t *testing.T) {
 	wrong.ClientSecret = "wrong"
 	if _, err := sandbox.Connect(ctx, wrong); err == nil {
 		t.Error("connected with a wrong secret")
+	}
+}
+
+func TestOnlyAzurermsConnectionsAreClosed(t *testing.T) {
+	server := start(t, sandbox.Options{})
+	for agent, closed := range map[string]bool{"HashiCorp/go-azure-sdk terraform-provider-azurerm/4.74.0": true, "azsdk-go-azscale": false} {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/subscriptions", nil)
+		request.Header.Set("User-Agent", agent)
+		response, err := server.Client().Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+		if response.Close != closed {
+			t.Errorf("%s: closed is %t", agent, response.Close)
+		}
 	}
 }
