@@ -1,5 +1,5 @@
 // Package lifecycle is what a resource does when it is planned, applied and refreshed, said without
-// Terraform's plugin framework. The provider adapts it, and tests can drive it directly.
+// Terraform's plugin protocol. The provider adapts it, and tests can drive it directly.
 package lifecycle
 
 import (
