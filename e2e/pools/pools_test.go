@@ -95,6 +95,9 @@ resource "azscale_kubernetes_cluster_node_pool" "NAME" {
 func TestImportByIDAndByIdentity(t *testing.T) {
 	t.Parallel()
 	p := withCluster(t, harness.Terraform, twoPools)
+	if !p.AtLeast("1.12") {
+		t.Skip("import by identity needs Terraform 1.12")
+	}
 	p.Apply()
 	p.Run("state", "rm", poolType+".pool")
 	p.Azure.Reset()
