@@ -2,6 +2,7 @@ package resources_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/sandbox/record"
@@ -95,5 +96,19 @@ func TestHealthExtensionAndRollingModeInOneApply(t *testing.T) {
 		m.apply()
 		equal(w, "mode", w.delivered().UpgradeMode, "Rolling")
 		m.plans(lifecycle.NoChange)
+	})
+}
+
+func TestRevertDuringARollingUpgradeCountsWhatAzureHasYetToMove(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		m := w.web(4, rolling)
+		m.image("2.0.0")
+		m.killApply(atWrite(1))
+		w.Skip(10 * time.Second)
+		m.image("1.0.0")
+		m.apply()
+		m.warned("4 will lose their OS disk")
+		equal(w, "touched", len(w.touched()), 4)
+		w.delivered()
 	})
 }

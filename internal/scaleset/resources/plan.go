@@ -88,6 +88,12 @@ func (i *intent) forecast() rollout.Forecast {
 		return rollout.Forecast{Total: len(look.Instances), Left: leftIfAny("behind the model before this change, which upgrades none", stale)}
 	case !i.resumes():
 		look = look.After(i.future)
+		if i.azureMoves() && slices.ContainsFunc(i.look.Instances, scaleset.Instance.IsUpdating) {
+			// Azure finishes taking instances to the present model before ours can be written.
+			for n, present := range i.look.Instances {
+				look.Instances[n].Cost |= present.Cost
+			}
+		}
 	}
 	forecast := look.Forecast(i.change(), policy)
 	if !i.azureMoves() {
