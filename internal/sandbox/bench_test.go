@@ -12,7 +12,7 @@ import (
 // BenchmarkReady measures the time from nothing to a first answer over HTTPS.
 func BenchmarkReady(b *testing.B) {
 	for b.Loop() {
-		server := start(b, sandbox.Options{})
+		server := start(b)
 		response, err := server.Client().Get(server.URL + "/metadata/endpoints?api-version=2022-09-01")
 		if err != nil {
 			b.Fatal(err)

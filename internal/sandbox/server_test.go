@@ -15,9 +15,9 @@ import (
 	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
 )
 
-func start(t testing.TB, options sandbox.Options) *sandbox.Server {
+func start(t testing.TB) *sandbox.Server {
 	t.Helper()
-	server, err := sandbox.Start(options)
+	server, err := sandbox.Start(sandbox.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +26,7 @@ func start(t testing.TB, options sandbox.Options) *sandbox.Server {
 }
 
 func TestAzidentitySignsInWithTheRightSecretOnly(t *testing.T) {
-	server := start(t, sandbox.Options{})
+	server := start(t)
 	signIn := func(authority, tenant, secret string) (azcore.AccessToken, error) {
 		credential, err := azidentity.NewClientSecretCredential(tenant, server.ClientID, secret, &azidentity.ClientSecretCredentialOptions{
 			DisableInstanceDiscovery: true,
@@ -52,7 +52,7 @@ func TestAzidentitySignsInWithTheRightSecretOnly(t *testing.T) {
 }
 
 func TestRemoteSteersARunningSandbox(t *testing.T) {
-	server := start(t, sandbox.Options{})
+	server := start(t)
 	ctx := t.Context()
 	remote, err := sandbox.Connect(ctx, server.Endpoint())
 	if err != nil {
@@ -83,7 +83,7 @@ func TestRemoteSteersARunningSandbox(t *testing.T) {
 }
 
 func TestOnlyAzurermsConnectionsAreClosed(t *testing.T) {
-	server := start(t, sandbox.Options{})
+	server := start(t)
 	for agent, closed := range map[string]bool{"HashiCorp/go-azure-sdk terraform-provider-azurerm/4.74.0": true, "azsdk-go-azscale": false} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/subscriptions", nil)
 		request.Header.Set("User-Agent", agent)
