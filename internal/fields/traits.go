@@ -2,6 +2,7 @@ package fields
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/azscale/azscale/internal/document"
@@ -21,6 +22,12 @@ func Traits(set document.Object) rollout.Traits {
 func RunByAKS(set document.Object) bool {
 	_, tagged := keyFold(set.Object("tags"), "aks-managed-poolName")
 	return tagged
+}
+
+// Capacity is zero for a set that has none, or whose planned one is not known yet.
+func Capacity(set document.Object) int {
+	count, _ := strconv.Atoi(set.Text(CapacityPath))
+	return count
 }
 
 // IsFlexible reports whether a set's instances are ordinary virtual machines.

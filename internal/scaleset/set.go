@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/azscale/azscale/internal/azure"
@@ -45,10 +44,7 @@ type Model struct {
 func (m Model) Traits() rollout.Traits { return fields.Traits(m.Doc) }
 
 // Capacity is the number of instances that the set is meant to have.
-func (m Model) Capacity() int {
-	count, _ := strconv.Atoi(m.Doc.Text(fields.CapacityPath))
-	return count
-}
+func (m Model) Capacity() int { return fields.Capacity(m.Doc) }
 
 // Model reads the set, in one request.
 func (s *Set) Model(ctx context.Context) (Model, error) {

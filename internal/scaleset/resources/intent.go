@@ -2,7 +2,6 @@ package resources
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -153,11 +152,5 @@ func (i *intent) change() rollout.Change {
 	return change
 }
 
-// capacity is zero for a set that has none, or whose planned one is not known yet.
-func capacity(set document.Object) int {
-	count, _ := strconv.Atoi(set.Text(fields.CapacityPath))
-	return count
-}
-
 // grows reports whether the write adds instances, which are then born with the new model.
-func (i *intent) grows() bool { return capacity(i.future) > capacity(i.model.Doc) }
+func (i *intent) grows() bool { return fields.Capacity(i.future) > i.model.Capacity() }

@@ -138,7 +138,7 @@ func (i *intent) azureMoves() bool {
 func (i *intent) announce(call *lifecycle.Call) {
 	name, forecast := i.model.ID.Name, i.forecast()
 	lines := slices.Concat(i.causes(), i.trimming(), i.method(forecast), scaleset.LeftBehind(forecast.Left))
-	if from, to := capacity(i.model.Doc), capacity(i.future); from != to && i.future.Known(fields.CapacityPath) {
+	if from, to := i.model.Capacity(), fields.Capacity(i.future); from != to && i.future.Known(fields.CapacityPath) {
 		lines = append(lines, fmt.Sprintf("The number of instances goes from %d to %d.", from, to))
 	}
 	if gone := i.scaledIn(); gone > 0 {
@@ -164,7 +164,7 @@ func (i *intent) scaledIn() int {
 	if !i.future.Known(fields.CapacityPath) {
 		return 0
 	}
-	return max(0, capacity(i.model.Doc)-capacity(i.future))
+	return max(0, i.model.Capacity()-fields.Capacity(i.future))
 }
 
 func warnOfAdoption(call *lifecycle.Call, set string, extensions ...string) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/rollout"
 	"github.com/azscale/azscale/internal/scaleset"
 )
@@ -35,7 +36,7 @@ func (i *intent) chooseSpan() {
 	case !i.policy.Surges(i.revision.Needs):
 		i.revision.Span = rollout.Span{}
 	default:
-		i.revision.Span = i.policy.Span(capacity(i.future))
+		i.revision.Span = i.policy.Span(fields.Capacity(i.future))
 	}
 }
 

@@ -80,7 +80,7 @@ func (u *update) deliver(ctx context.Context) error {
 		edit.Patch = keeping(u.patch, fields.UpgradePolicyPath, fields.RepairsPath)
 	}
 	if err := u.write(ctx, edit); err != nil {
-		u.resized = u.reread(ctx) == nil && u.current.Capacity() == capacity(u.future)
+		u.resized = u.reread(ctx) == nil && u.current.Capacity() == fields.Capacity(u.future)
 		return err
 	}
 	u.written, u.resized = true, true

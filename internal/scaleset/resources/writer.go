@@ -39,7 +39,7 @@ func (w *writer) write(ctx context.Context, edit scaleset.Edit) error {
 	future := edit.Applied(w.current)
 	extensions := scaleset.ExtensionWrites(w.current.Extensions(), future.Objects(fields.ExtensionsPath))
 	// New instances are born with the extensions of the moment, so they wait for the right ones.
-	growsLast := len(extensions) > 0 && capacity(future) > w.current.Capacity()
+	growsLast := len(extensions) > 0 && fields.Capacity(future) > w.current.Capacity()
 	if growsLast {
 		edit.Patch = keeping(edit.Patch, fields.CapacityPath)
 	}
