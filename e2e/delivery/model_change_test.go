@@ -49,6 +49,18 @@ func TestARolloutHaltsWhenSomeoneElseChangesTheModel(t *testing.T) {
 	}
 }
 
+func TestAStepThatAzureWasTooBusyForIsNotSentOntoAnothersModel(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		web := w.web(4)
+		w.Fault("conflict=2,match=/manualupgrade")
+		w.midway(1, func() { w.Send(http.MethodPatch, webID, otherImage) })
+		web.image("2.0.0")
+		web.applyFails("someone else changed the model", "9.0.0")
+		equal(w, "instances touched", len(w.touched()), 0)
+	})
+}
+
 func TestASurgeHaltsWhenSomeoneElseChangesTheModel(t *testing.T) {
 	t.Parallel()
 	inEachWorld(t, func(w *world) {

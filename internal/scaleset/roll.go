@@ -105,6 +105,9 @@ type run struct {
 	// unanswered counts the lost answers of each step, and unansweredAt is the time of the last.
 	unanswered   map[string]int
 	unansweredAt time.Time
+	// heldUntil is when to go on after Azure was too busy for a step.
+	heldUntil time.Time
+	setbacks  azure.Setbacks
 
 	background background
 	// hooks counts those that are running.
@@ -272,6 +275,9 @@ func (r *run) nameImageMoves() {
 }
 
 func (r *run) readyIn(step rollout.Step) time.Duration {
+	if held := r.heldUntil.Sub(r.client.Clock().Now()); held > 0 {
+		return held
+	}
 	if step.Action.SetsCapacity() {
 		return r.client.ReadyIn(http.MethodPatch, r.ID.Path())
 	}
@@ -295,7 +301,7 @@ func (r *run) lookIsDue() bool {
 		return slices.ContainsFunc(r.report.Instances, matches)
 	}
 	switch waited := now.Sub(r.lookedAt); {
-	case r.mustLook, r.bakeHasEnded():
+	case r.mustLook, r.bakeHasEnded(), r.heldUntil.After(r.lookedAt) && !r.heldUntil.After(now):
 		return affords(1)
 	case waited < closeLook:
 		return false
@@ -347,8 +353,13 @@ func (r *run) start(ctx context.Context, step rollout.Step) error {
 	if step.Action.IsHook() {
 		return r.startHook(ctx, step)
 	}
-	r.engine.Started(step)
 	operation, err := r.begin(ctx, step)
+	if wait, again := r.setbacks.After(err); again && !step.Action.SetsCapacity() {
+		// By then the model or the budget may be another, so the step is chosen afresh.
+		r.heldUntil = r.client.Clock().Now().Add(wait)
+		return nil
+	}
+	r.engine.Started(step)
 	switch {
 	case err == nil:
 		r.running = append(r.running, started{step, operation})
@@ -388,7 +399,7 @@ func (r *run) begin(ctx context.Context, step rollout.Step) (_ *azure.Operation,
 		body["forceUpdateOSDiskForEphemeral"] = true
 	}
 	request := r.request(doing, actionRoute(step))
-	request.Method, request.SendOnce = http.MethodPost, true
+	request.Method, request.SendOnce, request.FailIfBusy = http.MethodPost, true, true
 	if request.Body, err = json.Marshal(body); err != nil {
 		return nil, err
 	}
