@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/azscale/azscale/internal/document"
+	"github.com/azscale/azscale/internal/rollout"
 )
 
 // What AKS does when a pool's upgrade settings do not say.
@@ -149,6 +150,12 @@ func stateUpgradeSettings(doc document.Object, wanted cty.Value) {
 			row.write(doc.Ensure(poolUpgradePath), absent, block)
 		}
 	}
+}
+
+// PoolSurge is how many nodes AKS adds to a pool of this size while it upgrades it.
+func PoolSurge(doc document.Object, nodes int) int {
+	surge, _ := rollout.ParseAmount(cmp.Or(doc.Text(poolSurgePath), defaultPoolSurge)) // what cannot be read adds none
+	return surge.RoundedUp(nodes)
 }
 
 // FitPoolPace changes what was left to Azure of a pool's surge and unavailable nodes, and which

@@ -103,7 +103,9 @@ func (Resource) Read(ctx context.Context, call *lifecycle.Call, prior lifecycle.
 	// Terraform drops the private state of an update whose provider dies, and keeps the values from before it.
 	died := len(prior.Private) == 0
 	stoppedShort := died || isPending(prior.Value)
-	if before := count(prior.Value, "current_node_count"); died && before > 0 && !isOn(prior.Value, "auto_scaling_enabled") {
+	state := fields.NodePool.Refresh(doc, prior.Value)
+	before := count(prior.Value, "current_node_count")
+	if (died || (known.CountBefore == nil && isSurging(pair, doc, prior.Value, state))) && before > 0 && !isOn(prior.Value, "auto_scaling_enabled") {
 		known.CountBefore = &before
 	}
 	// Only an apply that stopped short, or one that was killed as it took the pool from the autoscaler, hides a scale-in from the plan.
@@ -112,7 +114,6 @@ func (Resource) Read(ctx context.Context, call *lifecycle.Call, prior lifecycle.
 			return lifecycle.State{}, err
 		}
 	}
-	state := fields.NodePool.Refresh(doc, prior.Value)
 	// Following the autoscaler is what tells, when it is switched off, a configured count from an ignored one.
 	if pair.Usual().Auto || isOn(prior.Value, "auto_scaling_enabled") {
 		state = fields.With(state, "node_count", state.GetAttr("current_node_count"))

@@ -44,6 +44,14 @@ func hasDrifted(doc document.Object, prior, refreshed cty.Value) bool {
 	return isResizing || len(fields.NodePool.Diff(prior, fields.With(refreshed, "node_count", prior.GetAttr("node_count")))) > 0
 }
 
+// isSurging reports whether an upgrade that the state knows nothing of explains all the nodes that the pool has gained.
+func isSurging(pair rotation.Pair, doc document.Object, prior, refreshed cty.Value) bool {
+	before := count(prior, "current_node_count")
+	gained := pair.Usual().Count - before
+	isUpgrading := doc.Is("properties.provisioningState", "Upgrading") || doc.Is("properties.provisioningState", "Failed")
+	return isUpgrading && !isPending(prior) && 0 < gained && gained <= fields.PoolSurge(doc, before) && hasDrifted(doc, prior, refreshed)
+}
+
 func withStatus(state cty.Value, pending bool) cty.Value {
 	if pending {
 		return fields.With(state, "rollout_status", cty.StringVal("pending"))

@@ -3,6 +3,7 @@ package nodepool_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/sandbox/switches"
@@ -95,5 +96,17 @@ func TestAnUpgradeFollowsTheRepairOfAFailedScaleIn(t *testing.T) {
 		w.ClearFaults()
 		w.apply("a", on("1.33").with(args{"node_count": 4}))
 		w.expect("a", "orchestratorVersion", "1.33", "count", 4)
+	})
+}
+
+func TestTheSurgeOfAKilledUpgradeThatFailsDoesNotStay(t *testing.T) {
+	eachWay(t, func(_ *testing.T, w *world) {
+		w.given("a", on("1.32"))
+		w.Fault("blocked-drain")
+		w.killAt(1, map[string]args{"a": on("1.33")})
+		w.Skip(time.Hour)
+		w.ClearFaults()
+		w.apply("a", on("1.33"))
+		w.expect("a", "orchestratorVersion", "1.33", "count", 3)
 	})
 }
