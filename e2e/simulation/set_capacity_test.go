@@ -29,6 +29,8 @@ type capacity struct {
 	untraced bool
 	// moved is true if others have moved the capacity under a surge, for which one apply may halt.
 	moved bool
+	// surging is true while the set's tag speaks of a surge.
+	surging bool
 }
 
 func (c *capacity) set(count int) { c.span = span{count - c.leaving, count} }
@@ -119,14 +121,14 @@ func countIn(seen request, body []byte) (count int, sent, alone bool) {
 	return *sku.Capacity, true, len(sections) == 1 && seen.method == http.MethodPatch
 }
 
-// noteCount follows a write that has sent a capacity.
-func (s *setStory) noteCount(o *owner, count int, before, after record.ScaleSet) {
+// noteCount follows a write that has sent a capacity. A surge's step may reach the configured count by chance.
+func (s *setStory) noteCount(o *owner, count int, isSurgeStep bool, before, after record.ScaleSet) {
 	c, gone := &s.capacity, max(0, len(before.Live())-len(after.Live()))
 	if s.others.unread && s.excused(crossedWrite, !s.hasETag(true)) {
 		c.span, gone = c.with(span{count - c.leaving, count}), 0
 		s.cross(o, before)
 	}
-	if count == o.wish.instances && len(c.counts) > 0 {
+	if count == o.wish.instances && len(c.counts) > 0 && !isSurgeStep {
 		if c.sent, c.found = count, 0; c.moved {
 			c.span = c.with(span{count - c.leaving, count})
 		} else {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"bytes"
 	"maps"
 	"net/http"
 	"path"
@@ -94,9 +95,12 @@ func (s *setStory) watchModelWrite(o *owner, seen request, body []byte, before, 
 	if after.ModelWrites == before.ModelWrites {
 		return // it was refused, and the answer was lost
 	}
+	if bytes.Contains(body, []byte("azscale-revision")) {
+		s.capacity.surging = bytes.Contains(body, []byte(" surge="))
+	}
 	count, sent, alone := countIn(seen, body)
 	if sent {
-		s.noteCount(o, count, before, after)
+		s.noteCount(o, count, alone && s.capacity.surging, before, after)
 	}
 	if alone {
 		s.now.acted = true
