@@ -63,6 +63,28 @@ func TestCountThatAStoppedRunSentGoesWithTheRevert(t *testing.T) {
 	}
 }
 
+func TestCountOfARolledBackChangeGoesWithTheRevertThoughItHasMovedSince(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, briskly)
+		w.Fault("failing-extension=boom")
+		w.after = func(exchange sandbox.Exchange) error {
+			if strings.Contains(string(exchange.Body), `"capacity":6`) {
+				w.after = nil
+				w.Fault("autoscaler=5")
+			}
+			return nil
+		}
+		m.extensions(extensionBlock("agent", `{"run":"boom"}`))
+		m.set("instances", 6)
+		m.applyFails("rolled back")
+		m.extensions()
+		m.set("instances", 2)
+		m.apply()
+		equal(w, "instances", w.ScaleSet("web").Capacity, 2)
+	})
+}
+
 func TestCountGoesBackWhenTheRevertIsKilledToo(t *testing.T) {
 	t.Parallel()
 	inWorld(t, nil, func(w *world) {

@@ -41,7 +41,9 @@ type Outcome struct {
 	Model vmss.Model
 	// IsWritten is true if Azure has stored the whole edit. If not, Model is from after the failure unless IsUnread.
 	IsWritten, IsUnread bool
-	Report              rollout.Report
+	// OwesCount is true if the run stopped before it came to the write that holds the count.
+	OwesCount bool
+	Report    rollout.Report
 	// Obstacle says why nothing was rolled back, and Undo how a rollback went.
 	Obstacle string
 	Undo     *Outcome

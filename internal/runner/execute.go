@@ -44,7 +44,7 @@ func (e *execution) run(ctx context.Context) error {
 			if !e.writer.sent {
 				e.Kind = delivery.NotStarted
 			} else {
-				e.IsUnread = e.writer.reread(ctx) != nil
+				e.IsUnread, e.OwesCount = e.writer.reread(ctx) != nil, e.writer.owesCount
 			}
 			return err
 		}

@@ -30,8 +30,8 @@ type writer struct {
 	reimagesNext bool
 	// capacityFound is what the latest write to the set started from.
 	capacityFound int
-	// sent is true once Azure may have stored anything.
-	sent bool
+	// sent is true once Azure may have stored anything, and owesCount while the count waits for the extensions.
+	sent, owesCount bool
 }
 
 func newWriter(set *scaleset.Set, plan delivery.Plan) *writer {
@@ -52,8 +52,7 @@ func (w *writer) write(ctx context.Context, edit vmss.Edit) error {
 	future := edit.Applied(w.current)
 	extensions := edit.ExtensionWrites(w.current)
 	// New instances are born with the extensions of the moment, so they wait for the right ones.
-	growsLast := len(extensions) > 0 && fields.Capacity(future) > w.current.Capacity()
-	if growsLast {
+	if w.owesCount = len(extensions) > 0 && fields.Capacity(future) > w.current.Capacity(); w.owesCount {
 		edit.Patch = keeping(edit.Patch, fields.CapacityPath)
 	}
 	err := w.writeSet(ctx, edit)
@@ -62,9 +61,10 @@ func (w *writer) write(ctx context.Context, edit vmss.Edit) error {
 			err = w.writeExtension(ctx, extension)
 		}
 	}
-	if err != nil || !growsLast {
+	if err != nil || !w.owesCount {
 		return err
 	}
+	w.owesCount = false
 	return w.writeSet(ctx, vmss.Edit{Patch: func(doc document.Object) { doc.Copy(future, fields.CapacityPath) }})
 }
 

@@ -78,13 +78,13 @@ func (s Resource) valueAfter(goal delivery.Update, outcome delivery.Outcome) cty
 		return s.Settle(last.Model.Doc, goal.After)
 	}
 	value := goal.Restored()
-	switch {
-	case outcome.IsWritten || !goal.ChangesCount():
-	case outcome.IsUnread:
-		// With no count in the state, the next plan sends whichever is configured.
-		value = s.WithoutCount(value)
-	case outcome.Model.Capacity() != fields.Capacity(outcome.Plan.Future):
+	switch capacity := outcome.Model.Capacity(); {
+	case outcome.IsWritten || !goal.ChangesCount() || (!outcome.IsUnread && capacity == fields.Capacity(outcome.Plan.Future)):
+	case !outcome.IsUnread && (outcome.OwesCount || capacity == outcome.Plan.Snapshot.Model.Capacity()):
 		value = s.WithCountOf(value, goal.Before)
+	default:
+		// It may have been stored. With no count in the state, the next plan sends whichever is configured.
+		value = s.WithoutCount(value)
 	}
 	if last.IsWritten {
 		return s.Refresh(last.Model.Doc, value)
