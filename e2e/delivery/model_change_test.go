@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -59,6 +60,37 @@ func TestAStepThatAzureWasTooBusyForIsNotSentOntoAnothersModel(t *testing.T) {
 		web.applyFails("someone else changed the model", "9.0.0")
 		equal(w, "instances touched", len(w.touched()), 0)
 	})
+}
+
+func TestTheRollbackOfAnExtensionDoesNotBringAnothersSizeAlong(t *testing.T) {
+	t.Parallel()
+	for name, isNew := range map[string]bool{"changed": false, "new": true} {
+		// One of these reads is the one between the gate's verdict and the rollback.
+		for read := 1; read <= 3; read++ {
+			t.Run(fmt.Sprint(name, read), func(t *testing.T) {
+				inWorld(t, nil, func(w *world) {
+					w.theirSet(3)
+					m := w.agent("agent")
+					if !isNew {
+						m.apply()
+					}
+					w.Fault("failing-extension=boom")
+					m.set("settings", `{"run":"boom"}`)
+					left, hasUpgraded := read, false
+					w.after = func(exchange sandbox.Exchange) error {
+						if hasUpgraded = hasUpgraded || atUpgrade(exchange); hasUpgraded && exchange.Path == webID {
+							if left--; left == 0 {
+								w.Send(http.MethodPatch, webID, `{"sku":{"name":"Standard_F16"}}`)
+							}
+						}
+						return nil
+					}
+					m.applyFails("agent")
+					equal(w, "restarts", w.ScaleSet("web").Restarts, 0)
+				})
+			})
+		}
+	}
 }
 
 func TestASurgeHaltsWhenSomeoneElseChangesTheModel(t *testing.T) {

@@ -31,6 +31,10 @@ func (p Plan) Undo(now vmss.Model, report rollout.Report, newID string) (undo Pl
 	}
 	if obstacle = p.wrongDestination(now, exposed); obstacle != "" && undo.Removed == "" {
 		return Plan{}, obstacle
+	} else if obstacle != "" {
+		// The extension leaves the model all the same, and the run then halts on finding another's image or size there.
+		undo.Future.Copy(p.Future, fields.ImagePath)
+		undo.Future.Copy(p.Future, fields.SizePath)
 	}
 
 	change := undo.Revision.Change()
@@ -81,9 +85,6 @@ func (p Plan) obstacle(wasUnproved bool) string {
 
 // wrongDestination says why a rollback would not return the exposed instances to what they ran, or returns "".
 func (p Plan) wrongDestination(now vmss.Model, exposed []rollout.Instance) string {
-	if !p.Revision.Exists() {
-		return ""
-	}
 	previous := p.Snapshot.After(p.Snapshot.Model.Doc)
 	wasBehind := func(i vmss.Instance) bool {
 		return i.Cost != 0 && slices.ContainsFunc(exposed, func(other rollout.Instance) bool { return other.ID == i.ID })
@@ -91,6 +92,8 @@ func (p Plan) wrongDestination(now vmss.Model, exposed []rollout.Instance) strin
 	switch machine := now.Machine(); {
 	case p.Overwritten(now) != nil && machine != p.Snapshot.Model.Machine():
 		return "someone else has changed the model to " + machine
+	case !p.Revision.Exists():
+		return ""
 	case p.Overwritten(p.Snapshot.Model) != nil && previous.Some(wasBehind):
 		return "the previous model, " + p.Snapshot.Model.Machine() + ", is not what the instances ran"
 	case len(p.Snapshot.ImageMoves(exposed)) > 0:
