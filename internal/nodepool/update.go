@@ -80,7 +80,12 @@ func (r *run) checkAnnounced(prior cty.Value, pair rotation.Pair) error {
 	if !announced {
 		return stalePlan("it has unfinished work (" + pair.Progress() + ")")
 	}
-	if live, final := pair.Usual().Count, r.goal.Final(pair).Count; live > final && finalCount(r.goal, prior) >= count(prior, "current_node_count") {
+	live, final := pair.Usual().Count, r.goal.Final(pair).Count
+	if doc := r.cluster.Documents[r.id.Name]; doc.Is("properties.provisioningState", "Upgrading") {
+		// AKS removes an upgrade's extra nodes itself.
+		live -= fields.PoolSurge(doc, final)
+	}
+	if live > final && finalCount(r.goal, prior) >= count(prior, "current_node_count") {
 		return stalePlan(fmt.Sprintf("it has %s, and the apply would remove %d where the plan removed none", rotation.Nodes(live), live-final))
 	}
 	return nil

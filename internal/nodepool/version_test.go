@@ -5,7 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/nodepool"
 	"github.com/azscale/azscale/internal/sandbox/switches"
 )
 
@@ -107,6 +111,21 @@ func TestTheSurgeOfAKilledUpgradeThatFailsDoesNotStay(t *testing.T) {
 		w.Skip(time.Hour)
 		w.ClearFaults()
 		w.apply("a", on("1.33"))
+		w.expect("a", "orchestratorVersion", "1.33", "count", 3)
+	})
+}
+
+func TestTheSurgeOfAnUpgradeUnderWayDoesNotOutdateAPlan(t *testing.T) {
+	inWorld(t, nil, func(t *testing.T, w *world) {
+		full := autoscaled.with(args{"max_count": 3, "orchestrator_version": "1.32"})
+		w.given("a", full)
+		w.killAt(1, map[string]args{"a": full.with(args{"orchestrator_version": "1.33"})})
+		w.Skip(time.Minute)
+		prior := w.states["a"]
+		planned := fields.With(prior.Value, "orchestrator_version", cty.StringVal("1.33"))
+		if _, err := (nodepool.Resource{}).Update(t.Context(), &lifecycle.Call{Azure: w.connect(), Config: planned}, prior, planned); err != nil {
+			t.Fatal(err)
+		}
 		w.expect("a", "orchestratorVersion", "1.33", "count", 3)
 	})
 }
