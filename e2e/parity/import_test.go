@@ -93,19 +93,37 @@ func TestImportShowsNoNoise(t *testing.T) {
 	})
 }
 
-// Terraform generates no sensitive value, so a set that needs one is not among these.
+// generable leaves out the sets that need a sensitive value, of which Terraform generates none.
+func generable() []fieldstest.Sample {
+	return []fieldstest.Sample{
+		fieldstest.Named(fields.LinuxScaleSet, "full"), fieldstest.Named(fields.LinuxScaleSet, "rolling"),
+		fieldstest.Named(fields.OrchestratedScaleSet, "full").With("user_data_base64", nil), fieldstest.Named(fields.OrchestratedScaleSet, "mix"),
+		fieldstest.Named(fields.OrchestratedScaleSet, "empty"), fieldstest.Named(fields.ClassicScaleSet, "full"),
+	}
+}
+
 func TestGeneratedConfigurationIsValid(t *testing.T) {
 	harness.EachTool(t, func(t *testing.T, setup harness.Setup) {
-		samples := []fieldstest.Sample{
-			fieldstest.Named(fields.LinuxScaleSet, "full"), fieldstest.Named(fields.LinuxScaleSet, "rolling"),
-			fieldstest.Named(fields.OrchestratedScaleSet, "full").With("user_data_base64", nil), fieldstest.Named(fields.OrchestratedScaleSet, "mix"),
-			fieldstest.Named(fields.OrchestratedScaleSet, "empty"), fieldstest.Named(fields.ClassicScaleSet, "full"),
-		}
-		p := forgotten(t, setup, samples)
+		p := forgotten(t, setup, generable())
 		p.Write("sets.tf.json", "{}")
 		p.Plan("-generate-config-out=generated.tf")
 		p.Azure.Reset()
 		p.Apply()
 		requireNoWrite(t, p)
 	})
+}
+
+func TestQueriedConfigurationPlansNoChange(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []fields.Resource{fields.LinuxScaleSet, fields.OrchestratedScaleSet, fields.ClassicScaleSet} {
+		t.Run(kind.Name, func(t *testing.T) {
+			samples := slices.DeleteFunc(generable(), func(s fieldstest.Sample) bool { return s.Resource.Name != kind.Name })
+			p := forgotten(t, harness.Terraform, samples)
+			p.Write("sets.tf.json", "{}")
+			p.Write("imports.tf", `provider "azscale" {}`)
+			p.Write("all.tfquery.hcl", fmt.Sprintf(`list "azscale_%s" "all" { provider = azscale }`, kind.Name))
+			p.Run("query", "-generate-config-out=generated.tf")
+			harness.Contains(t, p.Run("plan", "-no-color").Stdout, fmt.Sprint(len(samples), " to import, 0 to add, 0 to change"))
+		})
+	}
 }

@@ -157,8 +157,7 @@ func (o *upgradeOptions) run(cmd *cobra.Command, args []string) error {
 	r.Set.Suite = o.suite
 	request := delivery.Request{
 		Policy: o.policy, SkipsChecks: rolloutblock.SkipsChecks(azureOptions(ctx).Getenv),
-		// With no state, nothing says that an earlier run has ended its last bake or hook.
-		Goal: delivery.CatchUp{Forced: o.all || o.instances != nil, Only: o.instances, DatesByModel: true, MayBeUnfinished: true},
+		Goal: delivery.Upgrade(o.all, o.instances),
 	}
 	var outcome delivery.Outcome
 	if o.dryRun {

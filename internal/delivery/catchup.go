@@ -33,6 +33,12 @@ type CatchUp struct {
 	FoundByRefresh string
 }
 
+// Upgrade is the catch-up of a run that keeps no state: of the stale instances, of all, or of those that are named.
+func Upgrade(all bool, only []string) CatchUp {
+	// Nothing says that an earlier run has ended its last bake or hook.
+	return CatchUp{Forced: all || only != nil, Only: only, DatesByModel: true, MayBeUnfinished: true}
+}
+
 // ModelKey tells one of a set's models from another.
 func ModelKey(model vmss.Model) string {
 	return fmt.Sprint(model.Machine(), " ", model.ProfileTime().Unix(), " ", model.Revision.ID)

@@ -55,6 +55,21 @@ var (
 			rolloutStatusRow, catchUpRolloutRow, timeoutsRow,
 		},
 	}
+
+	// UpgradeAction is the action azscale_upgrade.
+	UpgradeAction = Resource{
+		Name:        "upgrade",
+		Description: "Brings the instances of any scale set to its model, gated by health, as the command `azscale upgrade` does. It never writes the model.",
+		Table: Table{
+			targetSetRow.with(func(f *Field) { f.Local, f.Effect = true, None }),
+			{Name: "instances", Kind: StringList, Local: true, Description: "The IDs of the only instances to work on, even if Azure calls them current."},
+			{Name: "all", Kind: Bool, Local: true, Description: "`true` works on every instance, even those that Azure calls current."},
+			catchUpRolloutRow.without("on_failure"),
+			timeoutsRow.with(func(f *Field) {
+				f.Fields = Table{{Name: "invoke", Local: true, Format: goDuration, Description: "The longest that it may take. Invoking it again goes on from there."}}
+			}),
+		},
+	}
 )
 
 var (

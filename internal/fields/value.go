@@ -19,6 +19,14 @@ func Text(object cty.Value, name string) string {
 	return asText(object.GetAttr(name))
 }
 
+// Texts reads the known strings of a list argument.
+func Texts(object cty.Value, name string) (texts []string) {
+	for _, element := range elements(attribute(object, name, cty.List(cty.String))) {
+		texts = append(texts, asText(element))
+	}
+	return texts
+}
+
 // With returns a copy of an object with one attribute changed.
 func With(object cty.Value, name string, value cty.Value) cty.Value {
 	attributes := object.AsValueMap()

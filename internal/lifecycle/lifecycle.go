@@ -44,13 +44,34 @@ type Adopter interface {
 	Move(sourceType string, source json.RawMessage) (State, error)
 }
 
+// Lister is a resource that `terraform query` can find.
+type Lister interface {
+	Adopter
+	// Filter has a row for each argument of a list block.
+	Filter() fields.Resource
+	// List returns IDs that fit the pattern, in a steady order.
+	List(ctx context.Context, call *Call, filter cty.Value) ([]string, error)
+}
+
+// Invocable is what Terraform calls an action: work that it starts on request, and of which it keeps no state.
+type Invocable interface {
+	Definition() fields.Resource
+	Validator
+	// Plan warns of what Invoke will do.
+	Plan(ctx context.Context, call *Call, config cty.Value) error
+	Invoke(ctx context.Context, call *Call, config cty.Value) error
+}
+
 // Validator is a resource with rules that its table cannot state. Unknown values must pass.
 type Validator interface {
 	Validate(config cty.Value) []fields.Problem
 }
 
-// Validate finds the mistakes in a resource's configuration.
-func Validate(resource Resource, config cty.Value) error {
+// Defined is anything that a block of the configuration declares.
+type Defined interface{ Definition() fields.Resource }
+
+// Validate finds the mistakes in a configuration.
+func Validate(resource Defined, config cty.Value) error {
 	if err := ValidateBlock(resource.Definition(), config); err != nil {
 		return err
 	}
@@ -134,6 +155,8 @@ type Call struct {
 	Defaults cty.Value
 	// SkipsChecks is true if the operator has asked for an emergency rollout.
 	SkipsChecks bool
+	// ByIdentity is true in an import by identity. Only an import block can ask for one, so a plan follows in the same run.
+	ByIdentity bool
 	// Coordinator is shared by the calls of one apply. It may be nil.
 	Coordinator *coord.Coordinator
 }

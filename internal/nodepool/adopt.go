@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/rotation"
@@ -15,6 +18,44 @@ import (
 // IDPattern names the parts of a pool's identity.
 func (Resource) IDPattern() string {
 	return ID{ClusterID("{subscription_id}", "{resource_group_name}", "{kubernetes_cluster_name}"), "{name}"}.String()
+}
+
+// Filter implements [lifecycle.Lister].
+func (Resource) Filter() fields.Resource { return fields.NodePoolFilter }
+
+// List finds the pools that can be imported.
+func (Resource) List(ctx context.Context, call *lifecycle.Call, filter cty.Value) (ids []string, err error) {
+	clusters, err := selectClusters(ctx, call.Azure, fields.Text(filter, "resource_group_name"), fields.Text(filter, "kubernetes_cluster_id"))
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range clusters {
+		cluster, err := Look(ctx, call.Azure, id)
+		if err != nil {
+			return nil, err
+		}
+		for _, pool := range cluster.Pools {
+			own := ID{id, pool.Name}
+			if doc, _ := cluster.view(own); doc == nil {
+				own.Name = pool.Mark.Of
+			}
+			if doc, pair := cluster.view(own); !pair.Vanishing() && fields.NodePool.Mismatch(doc) == "" && !slices.Contains(ids, own.String()) {
+				ids = append(ids, own.String())
+			}
+		}
+	}
+	return ids, nil
+}
+
+func selectClusters(ctx context.Context, client *azure.Client, group, only string) ([]azure.ID, error) {
+	if only == "" {
+		return Clusters(ctx, client, client.SubscriptionID(), group)
+	}
+	id, err := ParseClusterID(only)
+	if err == nil && group != "" && !strings.EqualFold(id.ResourceGroup, group) {
+		err = fmt.Errorf("the cluster %s is not in the resource group %s", id.Name, group)
+	}
+	return []azure.ID{id}, err
 }
 
 // Import takes over a pool, even one in the middle of a rotation.

@@ -2,13 +2,18 @@ package nodepool_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/azscale/azscale/internal/document"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/fields/fieldstest"
 	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/nodepool"
 )
 
 func (w *world) importPool(name string) (err error) {
@@ -120,4 +125,18 @@ func TestAMoveFromAzurermWritesNothing(t *testing.T) {
 		w.apply("a", tuned.with(args{"temporary_name_for_rotation": "spare"}))
 		w.expectWrites()
 	})
+}
+
+func TestARotatingPoolIsListedOnceUnderItsOwnName(t *testing.T) {
+	for write := 1; write <= 5; write++ {
+		inWorld(t, nil, func(t *testing.T, w *world) {
+			w.given("a", fixed)
+			w.killAt(write, map[string]args{"a": fixed.with(biggerDisk)})
+			w.Skip(time.Hour)
+			ids, err := nodepool.Resource{}.List(t.Context(), &lifecycle.Call{Azure: w.connect()}, cty.NullVal(fields.NodePoolFilter.Type()))
+			if want := []string{clusterID + "/agentPools/a", clusterID + "/agentPools/sys"}; err != nil || !slices.Equal(ids, want) {
+				t.Errorf("after write %d: %v, %v", write, ids, err)
+			}
+		})
+	}
 }

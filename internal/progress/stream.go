@@ -35,9 +35,18 @@ type Stream struct {
 func NewStream(getenv func(string) string, screen io.Writer) *Stream {
 	s := &Stream{file: getenv(FileVariable)}
 	if screen != nil && !strings.EqualFold(strings.TrimSpace(getenv(SwitchVariable)), "off") {
-		s.terminal = &terminal{out: screen}
+		s.terminal = &terminal{say: func(line string) { fmt.Fprintln(screen, "azscale:", line) }}
 	}
 	return s
+}
+
+// Telling returns a stream to the same file, whose lines go to say in place of the terminal.
+func (s *Stream) Telling(say func(line string)) *Stream {
+	told := &Stream{terminal: &terminal{say: say}}
+	if s != nil {
+		told.file = s.file
+	}
+	return told
 }
 
 // run is what a stream remembers of one set or pool.

@@ -2,7 +2,6 @@ package progress
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"syscall"
 	"time"
@@ -22,7 +21,7 @@ const (
 // terminal writes a line when something has changed and there is room. It goes by real time, as its reader does.
 // A line that finds no room is not queued: the next event tells the same or something newer.
 type terminal struct {
-	out io.Writer
+	say func(line string)
 	// paidUntil is when the lines so far will have had their lineTime each.
 	paidUntil time.Time
 	// runs counts those that have had a line and have not ended.
@@ -59,7 +58,7 @@ func (t *terminal) show(entry Entry, last *shown) {
 	}
 	if isDue {
 		*last, t.paidUntil = shown{now, entry.Milestone(), entry.Done}, t.paidUntil.Add(lineTime)
-		fmt.Fprintf(t.out, "azscale: %.*s\n", widest, printable.Line(entry.Name+": "+entry.String()))
+		t.say(fmt.Sprintf("%.*s", widest, printable.Line(entry.Name+": "+entry.String())))
 	}
 }
 

@@ -104,14 +104,6 @@ func TestMalformedRequestsAreErrors(t *testing.T) {
 	}
 }
 
-func TestActionsAndListsReachTheFramework(t *testing.T) {
-	served := server().(bridge.Inner)
-	action := must(served.ValidateActionConfig(t.Context(), &tfprotov6.ValidateActionConfigRequest{ActionType: "azscale_nothing"}))
-	expect(t, action.Diagnostics, "azscale_nothing")
-	list := must(served.ValidateListResourceConfig(t.Context(), &tfprotov6.ValidateListResourceConfigRequest{TypeName: "azscale_nothing"}))
-	expect(t, list.Diagnostics, "azscale_nothing")
-}
-
 func TestGeneratedConfigurationSaysEachThingOnce(t *testing.T) {
 	resp := must(server().GenerateResourceConfig(t.Context(), &tfprotov6.GenerateResourceConfigRequest{
 		TypeName: "azscale_linux_virtual_machine_scale_set",

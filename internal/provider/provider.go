@@ -49,6 +49,9 @@ func DataSources() []lifecycle.DataSource {
 	}
 }
 
+// Actions lists every action.
+func Actions() []lifecycle.Invocable { return []lifecycle.Invocable{catchup.Upgrade{}} }
+
 // Server returns the provider as the plugin protocol sees it. The options must have a Getenv.
 func Server(options azure.Options) tfprotov6.ProviderServer {
 	server := newServer(options)
@@ -58,7 +61,7 @@ func Server(options azure.Options) tfprotov6.ProviderServer {
 
 func newServer(options azure.Options) *bridge.Server {
 	p := plugin{options: options, client: new(atomic.Pointer[azure.Client])}
-	server := bridge.New(providerserver.NewProtocol6(p)().(bridge.Inner), p.client.Load, Resources(), DataSources())
+	server := bridge.New(providerserver.NewProtocol6(p)(), p.client.Load, bridge.Offer{Resources: Resources(), DataSources: DataSources(), Actions: Actions()})
 	server.SkipsChecks = rolloutblock.SkipsChecks(options.Getenv)
 	return server
 }

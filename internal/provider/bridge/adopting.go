@@ -30,16 +30,18 @@ func (s *Server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportR
 	return resp, w.err
 }
 
+var errUnconfigured = errors.New("the provider block has values that are not known until apply")
+
 func (r resource) importState(ctx context.Context, call *lifecycle.Call, req *tfprotov6.ImportResourceStateRequest) (lifecycle.State, error) {
 	adopter, adopts := r.Resource.(lifecycle.Adopter)
 	if !adopts {
 		return lifecycle.State{}, fmt.Errorf("%s cannot be imported, and need not be: apply it, and it takes over what is there", req.TypeName)
 	}
 	if call.Azure == nil {
-		return lifecycle.State{}, errors.New("the provider block has values that are not known until apply")
+		return lifecycle.State{}, errUnconfigured
 	}
 	id, pattern := req.ID, r.pattern()
-	if id == "" && req.Identity != nil {
+	if call.ByIdentity = id == "" && req.Identity != nil; call.ByIdentity {
 		w := wire{valueType: pattern.valueType()}
 		identity, parts := w.decode(req.Identity.IdentityData), map[string]string{}
 		if w.err != nil {

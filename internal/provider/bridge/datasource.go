@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -32,7 +31,7 @@ func (s *Server) ValidateDataResourceConfig(_ context.Context, req *tfprotov6.Va
 	return &tfprotov6.ValidateDataResourceConfigResponse{Diagnostics: report(s.call(), "", err)}, nil
 }
 
-var errUnknownProvider = errors.New("the provider block has values that are not known until apply; add a depends_on to this data source, so that it is read then")
+var errUnknownProvider = fmt.Errorf("%w; add a depends_on to this data source, so that it is read then", errUnconfigured)
 
 // ReadDataSource implements [tfprotov6.DataSourceServer].
 func (s *Server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {

@@ -24,7 +24,7 @@ func withDefaults(inner *tfprotov6.Schema) *tfprotov6.Schema {
 
 // splitConfig takes a provider block apart.
 func (s *Server) splitConfig(ctx context.Context, config *tfprotov6.DynamicValue) (settings *tfprotov6.DynamicValue, defaults cty.Value, err error) {
-	schemas, err := s.Inner.GetProviderSchema(ctx, &tfprotov6.GetProviderSchemaRequest{})
+	schemas, err := s.ProviderServer.GetProviderSchema(ctx, &tfprotov6.GetProviderSchemaRequest{})
 	if err != nil || config == nil {
 		return config, cty.NilVal, err
 	}
@@ -60,7 +60,7 @@ func (s *Server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.Vali
 	if err != nil {
 		return nil, err
 	}
-	resp, err := s.Inner.ValidateProviderConfig(ctx, &tfprotov6.ValidateProviderConfigRequest{Config: settings})
+	resp, err := s.ProviderServer.ValidateProviderConfig(ctx, &tfprotov6.ValidateProviderConfigRequest{Config: settings})
 	if err == nil {
 		resp.PreparedConfig, resp.Diagnostics = req.Config, append(resp.Diagnostics, invalidDefaults(defaults)...)
 	}

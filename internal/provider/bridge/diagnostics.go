@@ -10,6 +10,7 @@ import (
 
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/printable"
+	"github.com/azscale/azscale/internal/progress"
 )
 
 // report turns a call's warnings and its error into diagnostics, each once. summary heads an error that has none.
@@ -34,6 +35,12 @@ func report(call *lifecycle.Call, summary string, err error) (diags []*tfprotov6
 		add(tfprotov6.DiagnosticSeverityError, summary, err.Error(), nil)
 	}
 	return harmless(diags)
+}
+
+func warnOfTrouble(call *lifecycle.Call, stream *progress.Stream) {
+	if trouble := stream.Trouble(); trouble != nil {
+		call.Warn("The progress file is incomplete", "%v", trouble)
+	}
 }
 
 // harmless keeps the text that diagnostics quote from steering the terminal. Terraform prints them as they are.

@@ -192,9 +192,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyRe
 	if deleted := planned.IsNull() && err == nil; !state.Exists() && !deleted {
 		state = prior
 	}
-	if trouble := s.Progress.Trouble(); trouble != nil {
-		call.Warn("The progress file is incomplete", "%v", trouble)
-	}
+	warnOfTrouble(call, s.Progress)
 	// An interrupted creation is kept as pending, which the plan did not say. Terraform would taint it for that.
 	cutShort := operation == "create" && lifecycle.Interrupted(ctx)
 	return &tfprotov6.ApplyResourceChangeResponse{

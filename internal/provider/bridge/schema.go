@@ -60,6 +60,22 @@ func spellings(f fields.Field, effect fields.Effect) []*tfprotov6.SchemaAttribut
 	return all
 }
 
+func actionSchema(definition fields.Resource) *tfprotov6.ActionSchema {
+	schema := resourceSchema(definition)
+	hideSecrets(schema.Block)
+	return &tfprotov6.ActionSchema{Schema: schema}
+}
+
+// hideSecrets makes sensitive arguments write-only, which is the only way that an action has to keep them out of a plan.
+func hideSecrets(block *tfprotov6.SchemaBlock) {
+	for _, a := range block.Attributes {
+		a.WriteOnly, a.Sensitive = a.Sensitive, false
+	}
+	for _, inner := range block.BlockTypes {
+		hideSecrets(inner.Block)
+	}
+}
+
 func dataSourceSchema(definition fields.Resource) *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: dataSourceBlock(definition.Table, definition.Description)}
 }

@@ -1,4 +1,4 @@
-// Package bridge serves resources and data sources over Terraform's plugin protocol.
+// Package bridge serves resources, data sources, lists and actions over Terraform's plugin protocol.
 //
 // It speaks the protocol itself. The field table already plans and validates, and the walks that
 // terraform-plugin-framework makes over each of a scale set's attributes made a plan of many sets three times as slow.
@@ -21,19 +21,13 @@ import (
 
 const typePrefix = "azscale_"
 
-// Inner is the server to which the bridge passes the calls that it does not answer.
-type Inner interface {
-	tfprotov6.ProviderServer
-	tfprotov6.ActionServer
-	tfprotov6.ListResourceServer
-}
-
-// Server answers the calls about resources and data sources, and passes the others on.
+// Server answers the calls about what it offers, and passes the others on.
 type Server struct {
-	Inner
+	tfprotov6.ProviderServer
 	client      func() *azure.Client
 	resources   map[string]resource
 	dataSources map[string]lifecycle.DataSource
+	actions     map[string]lifecycle.Invocable
 	coordinator atomic.Pointer[coord.Coordinator]
 	defaults    atomic.Pointer[cty.Value]
 	// SkipsChecks is passed to every call.
@@ -45,30 +39,48 @@ type Server struct {
 	Progress *progress.Stream
 }
 
-// New adds resources and data sources to a server that has none. client gives nil until that server has
+// Offer is what a server adds to the provider block and the functions.
+type Offer struct {
+	Resources   []lifecycle.Resource
+	DataSources []lifecycle.DataSource
+	Actions     []lifecycle.Invocable
+}
+
+// New adds an offer to a server that has none. client gives nil until that server has
 // been configured, and afterwards too if its settings are unknown.
-func New(inner Inner, client func() *azure.Client, resources []lifecycle.Resource, dataSources []lifecycle.DataSource) *Server {
-	s := &Server{Inner: inner, client: client, resources: map[string]resource{}, dataSources: map[string]lifecycle.DataSource{}}
+func New(inner tfprotov6.ProviderServer, client func() *azure.Client, offer Offer) *Server {
+	s := &Server{ProviderServer: inner, client: client, resources: map[string]resource{}, dataSources: byTypeName(offer.DataSources), actions: byTypeName(offer.Actions)}
 	s.coordinator.Store(new(coord.Coordinator))
 	s.defaults.Store(new(cty.NilVal))
 	s.running, s.terminate = context.WithCancel(context.Background())
-	for _, behaviour := range resources {
-		s.resources[typePrefix+behaviour.Definition().Name] = newResource(behaviour)
-	}
-	for _, behaviour := range dataSources {
-		s.dataSources[typePrefix+behaviour.Definition().Name] = behaviour
+	for name, behaviour := range byTypeName(offer.Resources) {
+		s.resources[name] = newResource(behaviour)
 	}
 	return s
 }
 
+func byTypeName[T lifecycle.Defined](offered []T) map[string]T {
+	named := map[string]T{}
+	for _, one := range offered {
+		named[typePrefix+one.Definition().Name] = one
+	}
+	return named
+}
+
 // GetMetadata implements [tfprotov6.ProviderServer].
 func (s *Server) GetMetadata(ctx context.Context, req *tfprotov6.GetMetadataRequest) (*tfprotov6.GetMetadataResponse, error) {
-	resp, err := s.Inner.GetMetadata(ctx, req)
+	resp, err := s.ProviderServer.GetMetadata(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.resources)) {
 		resp.Resources = append(resp.Resources, tfprotov6.ResourceMetadata{TypeName: name})
+		if _, lists := s.resources[name].Resource.(lifecycle.Lister); lists {
+			resp.ListResources = append(resp.ListResources, tfprotov6.ListResourceMetadata{TypeName: name})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.actions)) {
+		resp.Actions = append(resp.Actions, tfprotov6.ActionMetadata{TypeName: name})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.dataSources)) {
 		resp.DataSources = append(resp.DataSources, tfprotov6.DataSourceMetadata{TypeName: name})
@@ -78,7 +90,7 @@ func (s *Server) GetMetadata(ctx context.Context, req *tfprotov6.GetMetadataRequ
 
 // GetProviderSchema implements [tfprotov6.ProviderServer].
 func (s *Server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
-	resp, err := s.Inner.GetProviderSchema(ctx, req)
+	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -86,8 +98,15 @@ func (s *Server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProvid
 	resp.ServerCapabilities.GenerateResourceConfig = true
 	resp.Provider = withDefaults(resp.Provider)
 	resp.ResourceSchemas, resp.DataSourceSchemas = map[string]*tfprotov6.Schema{}, map[string]*tfprotov6.Schema{}
+	resp.ListResourceSchemas, resp.ActionSchemas = map[string]*tfprotov6.Schema{}, map[string]*tfprotov6.ActionSchema{}
 	for name, r := range s.resources {
 		resp.ResourceSchemas[name] = resourceSchema(r.definition)
+		if lister, lists := r.Resource.(lifecycle.Lister); lists {
+			resp.ListResourceSchemas[name] = dataSourceSchema(lister.Filter())
+		}
+	}
+	for name, action := range s.actions {
+		resp.ActionSchemas[name] = actionSchema(action.Definition())
 	}
 	for name, source := range s.dataSources {
 		resp.DataSourceSchemas[name] = dataSourceSchema(source.Definition())
@@ -108,7 +127,7 @@ func (s *Server) ConfigureProvider(ctx context.Context, req *tfprotov6.Configure
 	s.defaults.Store(&defaults)
 	connection := *req
 	connection.Config = settings
-	resp, err := s.Inner.ConfigureProvider(ctx, &connection)
+	resp, err := s.ProviderServer.ConfigureProvider(ctx, &connection)
 	if err == nil {
 		resp.Diagnostics = harmless(resp.Diagnostics)
 	}

@@ -1,4 +1,4 @@
-// Package catchup is azscale_rollout, which takes to the instances a model that something else writes.
+// Package catchup is azscale_rollout and the action azscale_upgrade, which take to the instances a model that something else writes.
 package catchup
 
 import (

@@ -14,6 +14,11 @@ import (
 	"github.com/azscale/azscale/internal/words"
 )
 
+const (
+	disksInDoubt    = "instances may lack a change that needs a reimage"
+	whyDisksAreKept = "Azure does not show whether they had one, so their disks are kept."
+)
+
 // Create implements [lifecycle.Resource].
 func (res Resource) Create(ctx context.Context, call *lifecycle.Call, planned cty.Value) (lifecycle.State, error) {
 	return res.Update(ctx, call, lifecycle.State{}, planned)
@@ -39,8 +44,7 @@ func (res Resource) Update(ctx context.Context, call *lifecycle.Call, prior life
 		return f.afterFailure(ctx, call, outcome, err)
 	}
 	if warnOfHiddenSecret(call, outcome.Plan); outcome.Plan.DisksInDoubt && !outcome.Plan.IsIdle {
-		call.Warn(f.Set.ID.Name+": instances may lack a change that needs a reimage",
-			"Azure does not show whether they had one, so their disks are kept. To deliver it, set reimage = \"always\" and change triggers.")
+		call.Warn(f.Set.ID.Name+": "+disksInDoubt, "%s To deliver it, set reimage = \"always\" and change triggers.", whyDisksAreKept)
 	}
 	// Staleness shows how far any other change has come.
 	if f.known.Pause = outcome.Pause(); !f.known.Pause.Holds(f.block.Policy) || !f.known.Pause.Hidden {

@@ -21,6 +21,20 @@ import (
 // IDPattern implements [lifecycle.Adopter].
 func (Resource) IDPattern() string { return driver.SetsPattern + "/{name}" }
 
+// Filter implements [lifecycle.Lister].
+func (Resource) Filter() fields.Resource { return fields.ScaleSetFilter }
+
+// List implements [lifecycle.Lister].
+func (s Resource) List(ctx context.Context, call *lifecycle.Call, filter cty.Value) (ids []string, err error) {
+	sets, err := scaleset.List(ctx, call.Azure, call.Azure.SubscriptionID(), fields.Text(filter, "resource_group_name"))
+	for _, set := range sets {
+		if doc := set.Model.Doc; s.Mismatch(doc) == "" && !fields.RunByAKS(doc) && !set.Model.IsBeingDeleted() {
+			ids = append(ids, set.ID.String())
+		}
+	}
+	return ids, err
+}
+
 // Import implements [lifecycle.Adopter].
 func (s Resource) Import(ctx context.Context, call *lifecycle.Call, id string) (lifecycle.State, error) {
 	r, err := driver.Open(call, id)
@@ -32,7 +46,7 @@ func (s Resource) Import(ctx context.Context, call *lifecycle.Call, id string) (
 		return lifecycle.State{}, err
 	}
 	value := fields.With(s.Table.Import(model.Doc), "id", cty.StringVal(id))
-	return memory{Arrival: imported}.state(driver.WithStatus(value, false, false)), nil
+	return memory{Arrival: imported, ByIdentity: call.ByIdentity}.state(driver.WithStatus(value, false, false)), nil
 }
 
 // Move takes over the state of azurerm's resource of the same name. The Linux and the Windows resource
@@ -91,8 +105,9 @@ type inherited struct {
 
 // mustRecord reports whether a state that has arrived needs an update even if nothing differs. Terraform stores
 // nothing from an empty plan, so only an update can record which tags, extensions and identities are ours.
+// An import by identity does without, so that what `terraform query` has generated plans no change.
 func (s Resource) mustRecord(prior, planned cty.Value, known memory) bool {
-	return known.Arrival != "" && (s.HoldsShared(prior) || s.AddsShared(prior, planned))
+	return known.Arrival != "" && ((s.HoldsShared(prior) && !known.ByIdentity) || s.AddsShared(prior, planned))
 }
 
 // inherit returns the state to make changes from.
@@ -105,21 +120,22 @@ func (s Resource) inherit(prior, planned cty.Value, known memory) (cty.Value, in
 	switch found.forgotten = forgotten; {
 	case known.Arrival == moved:
 		before, found.assumed = s.AssumeLost(before, planned, known.Lost)
-	case known.Unsaved || s.HoldsShared(prior) || fields.NeedsPassword(s.Encode(prior)):
+	case known.Unsaved || (!known.ByIdentity && (s.HoldsShared(prior) || fields.NeedsPassword(s.Encode(prior)))):
 		// This is the first plan: an earlier one would have been an update.
 		before, found.assumed = s.Assume(before, planned)
 	default:
-		before, found.assumed = s.assumeAfterSaving(before, planned)
+		before, found.assumed = s.assumeAfterSaving(before, planned, known.ByIdentity)
 	}
 	return before, found
 }
 
 // assumeAfterSaving is for an imported state that an earlier run has saved: by an empty plan, so that a difference
 // is news, or by `terraform import`, so that it is none. What is sent on that doubt costs no instance and no disk.
-func (s Resource) assumeAfterSaving(prior, planned cty.Value) (cty.Value, []string) {
+// If a plan is known to have seen the state, any other count is news.
+func (s Resource) assumeAfterSaving(prior, planned cty.Value, wasPlanned bool) (cty.Value, []string) {
 	filled, _ := s.Assume(prior, planned)
 	trusted := planned
-	if fields.Capacity(s.Encode(planned)) > fields.Capacity(s.Encode(prior)) {
+	if wasPlanned || fields.Capacity(s.Encode(planned)) > fields.Capacity(s.Encode(prior)) {
 		trusted = s.WithCountOf(trusted, prior)
 	}
 	if len(s.Diff(filled, planned).With(fields.Reimage)) > 0 {
@@ -131,7 +147,7 @@ func (s Resource) assumeAfterSaving(prior, planned cty.Value) (cty.Value, []stri
 func (i inherited) warn(call *lifecycle.Call, name string) {
 	if len(i.forgotten) > 0 {
 		call.Warn(name+": entries that the configuration does not name are left to their owners",
-			"These only leave the state and stay in Azure: %s.", words.List(i.forgotten))
+			"These only leave the state and stay in Azure: %s. To delete one, apply a configuration that names it and then one that does not.", words.List(i.forgotten))
 	}
 	driver.WarnOfAssumed(call, name, i.assumed)
 }

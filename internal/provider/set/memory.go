@@ -31,6 +31,8 @@ const (
 type memory struct {
 	revision.Record
 	Arrival arrival `json:"arrival,omitempty"`
+	// ByIdentity is true if it came by an import block that gave its identity.
+	ByIdentity bool `json:"by_identity,omitempty"`
 	// Lost holds the keys of the secrets that a moved state may lack.
 	Lost []string `json:"lost,omitempty"`
 	driver.History

@@ -52,7 +52,7 @@ func (s Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 // after is the memory of a set on which a run has started.
 func (m memory) after(outcome delivery.Outcome, policy rollout.Policy) memory {
 	last := outcome.Last()
-	m.Arrival, m.Lost, m.Unsaved, m.Pause = "", nil, false, outcome.Pause()
+	m.Arrival, m.ByIdentity, m.Lost, m.Unsaved, m.Pause = "", false, nil, false, outcome.Pause()
 	switch held := m.Held; outcome.Kind {
 	case delivery.Delivered:
 		m.Record = m.Finish(last.Plan.Completed(last.Model), last.Plan.IsHeld() || m.Pause != nil)
