@@ -132,7 +132,9 @@ func (s *setStory) judgeAnnounced(set record.ScaleSet) {
 	r, said := s.now, s.announcement()
 	s.require(r.scaledIn <= said.scaledIn || said.mayScaleIn || (said.scaledIn > 0 && r.rescaled), announced,
 		"the plan said that a lower count would delete %d instances, and it has deleted %d", said.scaledIn, r.scaledIn)
-	if s.judgeRepeats(); said.anything {
+	// In Rolling and Automatic mode another's write has Azure move instances, which a run that has sent no write cannot have done.
+	isBystander := r.roused && !slices.ContainsFunc(r.owners, func(o *owner) bool { return !o.wroteAt.IsZero() })
+	if s.judgeRepeats(); said.anything || isBystander {
 		return
 	}
 	const happened = "the plan said that %d would restart and %d lose their disk; %d and %d did"
