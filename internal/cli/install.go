@@ -57,7 +57,7 @@ func runInstall(mirror string, stdout, stderr io.Writer) error {
 	fmt.Fprintf(stderr, "Installed %s\nUse it with:\n\n", install.PathIn(mirror))
 	fmt.Fprintf(stdout, requiredProviders, release.ProviderSource, release.Version)
 	if replaced {
-		fmt.Fprintf(stderr, replacedAdvice, release.Version, release.ProviderSource, install.LockFileName)
+		fmt.Fprintf(stderr, replacedAdvice, release.Version, install.LockFileName)
 	}
 	adviseOnConfiguration(stderr, locations, mirror)
 	return nil
@@ -66,17 +66,18 @@ func runInstall(mirror string, stdout, stderr io.Writer) error {
 // adviseOnConfiguration says what keeps either tool from finding the provider in mirror.
 func adviseOnConfiguration(stderr io.Writer, locations install.Locations, mirror string) {
 	var advice []string
+	addresses := `"` + strings.Join(release.Addresses(), `", "`) + `"`
 	for _, tool := range []install.Tool{install.Terraform, install.OpenTofu} {
 		config, err := locations.Config(tool)
 		switch {
 		case err != nil:
 			advice = append(advice, fmt.Sprintf("\nCannot tell whether the provider will be found: %v\n", err))
 		case config.InstallationFile == "" && !config.Searches(mirror):
-			advice = append(advice, fmt.Sprintf(noBlockAdvice, mirror, release.ProviderSource))
+			advice = append(advice, fmt.Sprintf(noBlockAdvice, mirror, addresses))
 		case !config.Searches(mirror):
-			advice = append(advice, fmt.Sprintf(hiddenAdvice, mirror, release.ProviderSource, config.InstallationFile))
+			advice = append(advice, fmt.Sprintf(hiddenAdvice, mirror, addresses, config.InstallationFile))
 		case config.Intercepts() != "":
-			advice = append(advice, fmt.Sprintf(interceptedAdvice, config.Intercepts(), config.InstallationFile, release.ProviderSource))
+			advice = append(advice, fmt.Sprintf(interceptedAdvice, config.Intercepts(), config.InstallationFile, addresses))
 		}
 	}
 	fmt.Fprint(stderr, strings.Join(slices.Compact(advice), ""))
@@ -94,7 +95,7 @@ const requiredProviders = `terraform {
 
 const replacedAdvice = `
 This replaced another build of %s, so lock files hold a checksum that no longer matches.
-In each folder that used it, delete the %q block from
+In each folder that used it, delete azscale's block from
 %s and run 'terraform init' or 'tofu init'.
 `
 
@@ -104,25 +105,25 @@ That directory is not searched by default. Add this to ~/.terraformrc or ~/.tofu
   provider_installation {
     filesystem_mirror {
       path    = %[1]q
-      include = [%[2]q]
+      include = [%[2]s]
     }
     direct {
-      exclude = [%[2]q]
+      exclude = [%[2]s]
     }
   }
 `
 
 const hiddenAdvice = `
 The provider_installation block in %[3]s hides the provider. Add this to the block,
-and list %[2]q under exclude in its other methods:
+and list %[2]s under exclude in its other methods:
 
   filesystem_mirror {
     path    = %[1]q
-    include = [%[2]q]
+    include = [%[2]s]
   }
 `
 
 const interceptedAdvice = `
-The %s block in %s also covers %q.
+The %s block in %s also covers %s.
 Exclude the provider there, or this copy will not be used.
 `

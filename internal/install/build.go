@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"golang.org/x/mod/sumdb/dirhash"
 
@@ -41,11 +42,16 @@ func ReadBuild(executable string) (Build, error) {
 	return Build{Executable: executable, Checksum: checksum}, err
 }
 
-// PathIn returns where the provider's binary lies in a mirror of the unpacked layout.
+// PathIn returns where the provider's binary lies in a mirror of the unpacked layout, under its own address.
 // Plugin caches and .terraform/providers have that layout too.
-func PathIn(mirror string) string {
-	return filepath.Join(mirror, filepath.FromSlash(release.ProviderSource), release.Version,
-		runtime.GOOS+"_"+runtime.GOARCH, providerFileName())
+func PathIn(mirror string) string { return pathsIn(mirror)[0] }
+
+// pathsIn is [PathIn] for each of the build's addresses.
+func pathsIn(mirror string) (paths []string) {
+	for _, address := range release.Addresses() {
+		paths = append(paths, filepath.Join(mirror, filepath.FromSlash(address), release.Version, runtime.GOOS+"_"+runtime.GOARCH, providerFileName()))
+	}
+	return paths
 }
 
 func providerFileName() string { return release.BinaryName(release.Version, runtime.GOOS) }
@@ -56,10 +62,18 @@ func (b Build) Differs(mirror string) bool {
 	return err == nil && held.Checksum != b.Checksum
 }
 
-// Place copies the build into mirror. A reader sees the old binary or the new one, never a part,
-// and a provider that is running keeps running.
+// Place copies the build into mirror under each of its addresses. Its own comes last, so that it vouches for the others.
 func (b Build) Place(mirror string) error {
-	target := PathIn(mirror)
+	for _, target := range slices.Backward(pathsIn(mirror)) {
+		if err := b.copyTo(target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyTo lets a reader see the old binary or the new one, never a part, and a provider that is running keeps running.
+func (b Build) copyTo(target string) error {
 	packageDir := filepath.Dir(target)
 	// The tools link a package to the mirror it came from. That mirror is not ours to write to.
 	if _, err := os.Readlink(packageDir); err == nil {

@@ -160,15 +160,17 @@ func (c *Config) Intercepts() string {
 const devOverrides = "dev_overrides"
 
 func overridesProvider(item *ast.ObjectItem) bool {
-	return strings.EqualFold(keyOf(item), release.ProviderSource)
+	return slices.ContainsFunc(append(release.Addresses(), release.ProviderSource), func(address string) bool { return strings.EqualFold(keyOf(item), address) })
 }
 
 func (m method) offersProvider() bool {
-	matches := func(pattern string) bool {
-		matched, _ := path.Match(strings.ToLower(pattern), release.ProviderSource)
-		return matched
-	}
-	return (len(m.Include) == 0 || slices.ContainsFunc(m.Include, matches)) && !slices.ContainsFunc(m.Exclude, matches)
+	return slices.ContainsFunc(release.Addresses(), func(address string) bool {
+		matches := func(pattern string) bool {
+			matched, _ := path.Match(strings.ToLower(pattern), address)
+			return matched
+		}
+		return (len(m.Include) == 0 || slices.ContainsFunc(m.Include, matches)) && !slices.ContainsFunc(m.Exclude, matches)
+	})
 }
 
 func sameFile(a, b string) bool {

@@ -107,7 +107,7 @@ func TestWithMirrorSpellsOutTheImpliedMirrors(t *testing.T) {
 	locations := locationsOf("linux", map[string]string{"HOME": home, "TF_CLI_CONFIG_FILE": filepath.Join(home, "missing")})
 	sameHCL(t, generate(t, locations, "/ours", Terraform, OpenTofu), `provider_installation {
   `+ourMirror+`
-  filesystem_mirror { path = `+strconv.Quote(plugins)+` exclude = ["terraform.local/azscale/azscale"] }
+  filesystem_mirror { path = `+strconv.Quote(plugins)+` }
   direct { exclude = ["example.com/a/packed", "example.com/a/unpacked", "terraform.local/azscale/azscale"] }
 }`)
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/azscale/azscale/internal/release"
 )
 
-// WithMirror returns the text of a CLI configuration that takes the provider from mirror and from
-// nowhere else, and otherwise does what c does. It holds c's registry tokens, so keep it private.
+// WithMirror returns the text of a CLI configuration that takes this version of the provider from mirror,
+// asks no network for it, and otherwise does what c does. It holds c's registry tokens, so keep it private.
 func (c *Config) WithMirror(mirror string) ([]byte, error) {
 	methods := c.methods
 	if c.InstallationFile == "" {
@@ -36,11 +36,16 @@ func (c *Config) WithMirror(mirror string) ([]byte, error) {
 			overrides = append(overrides, block(m.kind, slices.DeleteFunc(slices.Clone(m.items), overridesProvider)...))
 			continue
 		}
+		if m.kind == "filesystem_mirror" {
+			// It may hold the earlier version that a configuration or a lock file asks for. Of one version, the first found counts.
+			others = append(others, block(m.kind, m.items...))
+			continue
+		}
 		items := slices.DeleteFunc(slices.Clone(m.items), func(item *ast.ObjectItem) bool { return keyOf(item) == "exclude" })
-		exclude := list("exclude", slices.Concat(m.Exclude, []string{release.ProviderSource})...)
+		exclude := list("exclude", slices.Concat(m.Exclude, release.Addresses())...)
 		others = append(others, block(m.kind, append(items, exclude)...))
 	}
-	ours := block("filesystem_mirror", attribute("path", quoted(mirror)), list("include", release.ProviderSource))
+	ours := block("filesystem_mirror", attribute("path", quoted(mirror)), list("include", release.Addresses()...))
 	// The tools insist that dev_overrides comes first.
 	installation := block("provider_installation", slices.Concat(overrides, []*ast.ObjectItem{ours}, others)...)
 

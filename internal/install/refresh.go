@@ -21,15 +21,16 @@ const LockFileName = ".terraform.lock.hcl"
 // Refresh puts this build in a plugin cache or .terraform/providers that holds another build, or
 // a link to one that is gone, and reports whether it did. The tools go by the version alone and
 // would keep running the old build.
-func (b Build) Refresh(providers string) (bool, error) {
-	_, err := os.Lstat(filepath.Dir(PathIn(providers)))
-	if installed := err == nil; !installed {
-		return false, nil
+func (b Build) Refresh(providers string) (changed bool, err error) {
+	for _, target := range pathsIn(providers) {
+		if _, err := os.Lstat(filepath.Dir(target)); err != nil {
+			continue
+		}
+		if held, unread := ReadBuild(target); unread != nil || held.Checksum != b.Checksum {
+			changed, err = true, errors.Join(err, b.copyTo(target))
+		}
 	}
-	if held, err := ReadBuild(PathIn(providers)); err == nil && held.Checksum == b.Checksum {
-		return false, nil
-	}
-	return true, b.Place(providers)
+	return changed, err
 }
 
 // AddChecksum adds this build to the checksums that the lock file at path accepts for this version
@@ -69,7 +70,7 @@ func lockedHashes(source []byte) *hclsyntax.TupleConsExpr {
 		return nil
 	}
 	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
-		if block.Type != "provider" || !slices.Equal(block.Labels, []string{release.ProviderSource}) {
+		if block.Type != "provider" || len(block.Labels) != 1 || !slices.Contains(release.Addresses(), block.Labels[0]) {
 			continue
 		}
 		version, hashes := block.Body.Attributes["version"], block.Body.Attributes["hashes"]

@@ -28,7 +28,7 @@ func Serve() error {
 	server.Progress = progress.NewStream(os.Getenv, progress.Terminal{})
 	stopOnSignal(server.Terminate)
 	go exitWithParent(os.Getppid())
-	return tf6server.Serve(release.ProviderSource, func() tfprotov6.ProviderServer { return server })
+	return tf6server.Serve(release.Addresses()[0], func() tfprotov6.ProviderServer { return server })
 }
 
 // stopGrace is how long Terraform gets to stop the provider itself, which it does if the signal reached it too.
