@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/azscale/azscale/e2e/harness"
+	"github.com/azscale/azscale/internal/install"
 	"github.com/azscale/azscale/internal/release"
 	"github.com/azscale/azscale/internal/sandbox/arm"
 	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
@@ -53,6 +55,23 @@ func enter(b *testing.B, p *harness.Project, name string) *contender {
 	c.Run(c.args("init")...)
 	c.Run(c.args("apply", "-auto-approve")...)
 	return c
+}
+
+// idleTwin is a contender whose provider does nothing. [contender.mirror] gives it its sets.
+func (c *contender) idleTwin() *contender {
+	plugins := c.b.TempDir()
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", install.PathIn(plugins), "./nothing").CombinedOutput(); err != nil {
+		c.b.Fatalf("%v\n%s", err, output)
+	}
+	twin := &contender{Project: c.Project, b: c.b, name: "nothing"}
+	c.Write("nothing/main.tf", c.Read(c.name+"/main.tf"))
+	c.Run(twin.args("init", "-plugin-dir="+plugins)...)
+	return twin
+}
+
+func (c *contender) mirror(other *contender) {
+	c.Write(c.name+"/terraform.tfstate", c.Read(other.name+"/terraform.tfstate"))
+	c.Write(c.name+"/terraform.tfvars", fmt.Sprintln("sets =", other.sets))
 }
 
 func (c *contender) args(command string, more ...string) []string {

@@ -11,8 +11,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/check"
+	"github.com/azscale/azscale/internal/coord"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/provider/set"
@@ -95,6 +98,23 @@ func TestPaceMatchesRollingMode(t *testing.T) {
 	}
 }
 
+var estate = flag.Int("sets", 3, "how many sets of 100 take an image in one apply")
+
+// Each of Terraform's slots takes its sets in turn, and all wait for one canary.
+func TestPaceOfAnEstate(t *testing.T) {
+	var before, after []string
+	for i := range *estate {
+		more := arguments{"name": fmt.Sprint("web", i), "instances": 100}
+		before, after = append(before, pacedSet(t, "1.0.0", more)), append(after, pacedSet(t, "2.0.0", more))
+	}
+	took, happened := timeApply(t, fields.LinuxScaleSet, "slow-boot=60s", before, after)
+	limit := time.Duration(1+(*estate+parallelism-1)/parallelism*(1+5)) * wave
+	t.Logf("%s, %.3f times the limit of %s, in %d requests", took, float64(took)/float64(limit), limit, happened.Requests)
+	if took > limit*110/100 || happened.Throttles > 0 {
+		t.Errorf("want at most 1.1 times the limit; %d requests were throttled", happened.Throttles)
+	}
+}
+
 var machines = flag.Int("machines", 30, "the size of the Flexible set whose pace is measured")
 
 // A Flexible set's health and protection take a request for each machine, so Resource Manager's 25 reads a second set its pace.
@@ -102,8 +122,8 @@ func TestPaceOfAFlexibleSet(t *testing.T) {
 	instances, limit := *machines, (1+3*2)*wave
 	took, set := timeChange(t, fields.OrchestratedScaleSet, "slow-boot=60s", flexibleSet(instances, "1.0.0"), flexibleSet(instances, "2.0.0"))
 	t.Logf("%s, %.3f times the limit of %s, in %d requests", took, float64(took)/float64(limit), limit, set.Requests)
-	if took < limit || took > limit*135/100 {
-		t.Error("want from 1 to 1.35 times the limit")
+	if took < limit || took > limit*115/100 {
+		t.Error("want from 1 to 1.15 times the limit")
 	}
 	if set.Throttles > 0 || set.MostUnavailable > instances/5 {
 		t.Errorf("%d requests were throttled, and %d instances were down at once", set.Throttles, set.MostUnavailable)
@@ -153,31 +173,52 @@ func rollImage(t *testing.T, boots string, more arguments) (time.Duration, recor
 	return timeChange(t, fields.LinuxScaleSet, boots, pacedSet(t, "1.0.0", more), pacedSet(t, "2.0.0", more))
 }
 
-func timeChange(t *testing.T, kind fields.Resource, boots, before, after string) (took time.Duration, seen record.ScaleSet) {
+func timeChange(t *testing.T, kind fields.Resource, boots, before, after string) (time.Duration, record.ScaleSet) {
+	took, happened := timeApply(t, kind, boots, []string{before}, []string{after})
+	// The list of a Flexible set's machines is not the set's own.
+	happened.ScaleSets[0].Traffic = happened.Traffic
+	return took, happened.ScaleSets[0]
+}
+
+// parallelism is Terraform's default.
+const parallelism = 10
+
+// timeApply times the one apply that takes sets from their configurations before to those after.
+func timeApply(t *testing.T, kind fields.Resource, boots string, before, after []string) (took time.Duration, happened record.Record) {
 	synctest.Test(t, func(t *testing.T) {
 		box := sandboxtest.New(t, sandbox.Options{Speed: 1})
-		client, err := azure.Connect(t.Context(), azure.Settings{
-			MetadataHost: "127.0.0.1", SubscriptionID: box.SubscriptionID, TenantID: box.TenantID, ClientID: box.ClientID, ClientSecret: box.ClientSecret,
-		}, azure.Options{Transport: box.Sandbox, Getenv: func(string) string { return "" }})
-		if err != nil {
-			t.Fatal(err)
+		resources := make([]lifecycle.Local, len(before))
+		apply := func(configs []string) {
+			client, err := azure.Connect(t.Context(), azure.Settings{
+				MetadataHost: "127.0.0.1", SubscriptionID: box.SubscriptionID, TenantID: box.TenantID, ClientID: box.ClientID, ClientSecret: box.ClientSecret,
+			}, azure.Options{Transport: box.Sandbox, Getenv: func(string) string { return "" }})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var slots errgroup.Group
+			slots.SetLimit(parallelism)
+			ctx, shared := check.Within(t.Context(), check.Surroundings{Transport: contentServers{}}), new(coord.Coordinator)
+			for i, config := range configs {
+				resources[i] = lifecycle.Local{Resource: set.Resource{Resource: kind}, Azure: client, Coordinator: shared, State: resources[i].State}
+				slots.Go(func() error { return resources[i].Apply(ctx, config) })
+			}
+			if err := slots.Wait(); err != nil {
+				t.Fatal(err)
+			}
 		}
-		resource := lifecycle.Local{Resource: set.Resource{Resource: kind}, Azure: client}
-		if err := resource.Apply(t.Context(), before); err != nil {
-			t.Fatal(err)
-		}
+		apply(before)
 		box.Fault(boots)
+		time.Sleep(time.Hour) // fills the buckets
 		box.Reset()
 
 		start := time.Now()
-		if err := resource.Apply(check.Within(t.Context(), check.Surroundings{Transport: contentServers{}}), after); err != nil {
-			t.Fatal(err)
+		apply(after)
+		took, happened = time.Since(start), box.Record()
+		for _, set := range happened.ScaleSets {
+			if set.Outdated > 0 || set.Serving < set.Capacity {
+				t.Fatalf("%s: %d instances lack the image, and %d of %d serve", set.Name, set.Outdated, set.Serving, set.Capacity)
+			}
 		}
-		if took, seen = time.Since(start), box.ScaleSet("web"); seen.Outdated > 0 || seen.Serving < seen.Capacity {
-			t.Fatalf("%d instances lack the image, and %d of %d serve", seen.Outdated, seen.Serving, seen.Capacity)
-		}
-		// The list of a Flexible set's machines is not the set's own.
-		seen.Traffic = box.Record().Traffic
 	})
-	return took, seen
+	return took, happened
 }

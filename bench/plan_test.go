@@ -14,8 +14,8 @@ import (
 
 const mebibyte = 1 << 20
 
-// BenchmarkPlan times plans that find no change, with azscale and stock azurerm taking turns.
-// docs/figures.md has the command and the results.
+// BenchmarkPlan times plans that find no change, with azscale, stock azurerm and a provider that does nothing taking turns.
+// docs/guides/figures.md has the command and the results.
 func BenchmarkPlan(b *testing.B) {
 	for _, c := range []struct {
 		harness.Setup
@@ -27,28 +27,30 @@ func BenchmarkPlan(b *testing.B) {
 		b.Run(string(c.Tool), func(b *testing.B) {
 			tool := harness.Program(b, string(c.Tool))
 			azscale, azurerm := contenders(b, c.Setup, 4)
+			nothing := azscale.idleTwin()
 			for _, sets := range c.sets {
-				b.Run(fmt.Sprint("sets=", sets), func(b *testing.B) { comparePlans(b, tool, sets, azscale, azurerm) })
+				b.Run(fmt.Sprint("sets=", sets), func(b *testing.B) { comparePlans(b, tool, sets, azscale, azurerm, nothing) })
 			}
 		})
 	}
 }
 
-func comparePlans(b *testing.B, tool string, sets int, azscale, azurerm *contender) {
-	both := []*contender{azscale, azurerm}
-	for _, c := range both {
-		c.grow(sets)
-	}
+func comparePlans(b *testing.B, tool string, sets int, azscale, azurerm, nothing *contender) {
+	azscale.grow(sets)
+	azurerm.grow(sets)
+	nothing.mirror(azscale)
+	all := []*contender{azscale, nothing, azurerm}
 	walls, cpus := map[*contender][]float64{}, map[*contender][]float64{}
 	for b.Loop() {
-		for _, c := range both {
+		for _, c := range all {
 			wall, cpu := c.plan(b, tool, func(int) {})
 			walls[c], cpus[c] = append(walls[c], wall.Seconds()), append(cpus[c], cpu.Seconds())
 		}
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(walls[azurerm])/median(walls[azscale]), "times-faster")
-	for _, c := range both {
+	b.ReportMetric(median(walls[azscale])/median(walls[nothing]), "times-limit")
+	for _, c := range all {
 		b.ReportMetric(median(walls[c]), c.name+"-s")
 		b.ReportMetric(median(cpus[c]), c.name+"-cpu-s")
 		// Watching the processes takes time, so it has a plan of its own.
@@ -66,12 +68,17 @@ func comparePlans(b *testing.B, tool string, sets int, azscale, azurerm *contend
 	}
 }
 
-// plan runs a plan that must be empty, and calls watch with its process ID while it runs. The CPU time
-// is that of the tool and its providers.
+// plan runs a plan that must be empty.
 func (c *contender) plan(b *testing.B, tool string, watch func(pid int)) (wall, cpu time.Duration) {
+	return c.watched(b, tool, watch, "plan", "-detailed-exitcode")
+}
+
+// watched runs a command that must succeed unthrottled, and calls watch with its process ID while it runs. The CPU time
+// is that of the tool and its providers.
+func (c *contender) watched(b *testing.B, tool string, watch func(pid int), name string, args ...string) (wall, cpu time.Duration) {
 	c.Azure.Skip(time.Hour) // fills the request buckets
 	c.Azure.Reset()
-	command := exec.CommandContext(b.Context(), tool, c.args("plan", "-detailed-exitcode")...)
+	command := exec.CommandContext(b.Context(), tool, c.args(name, args...)...)
 	command.Dir, command.Env, command.Stderr = c.Dir, c.Env, os.Stderr
 	start := time.Now()
 	if err := command.Start(); err != nil {
@@ -85,7 +92,7 @@ func (c *contender) plan(b *testing.B, tool string, watch func(pid int)) (wall, 
 			watch(command.Process.Pid)
 		case err := <-ended:
 			if wall = time.Since(start); err != nil {
-				b.Fatalf("the plan with %s failed or is not empty: %v", c.name, err)
+				b.Fatalf("%s with %s: %v", name, c.name, err)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"net/http"
@@ -24,6 +25,15 @@ func (c *Client) Affords(method, path string, count int) bool {
 	buckets := c.pacer.bucketsOf(costOfEscaped(method, path))
 	short := func(b *bucket) bool { return b.tokens < min(float64(count), b.limit.size) }
 	return longestWait(buckets) <= 0 && !slices.ContainsFunc(buckets, short)
+}
+
+// Spare is how many such requests could go at once if each were about another resource.
+func (c *Client) Spare(method, path string) int {
+	shared := costOfEscaped(method, path)
+	shared.resource = charge{}
+	c.pacer.mu.Lock()
+	defer c.pacer.mu.Unlock()
+	return int(slices.MinFunc(c.pacer.bucketsOf(shared), func(a, b *bucket) int { return cmp.Compare(a.tokens, b.tokens) }).tokens)
 }
 
 func costOfEscaped(method, path string) cost {

@@ -14,6 +14,7 @@ import (
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/progress"
 	"github.com/azscale/azscale/internal/rolloutblock"
+	"github.com/azscale/azscale/internal/scaleset"
 )
 
 // Resource is a resource type. A planned value holds the configuration's write-only arguments, and
@@ -157,8 +158,14 @@ type Call struct {
 	SkipsChecks bool
 	// ByIdentity is true in an import by identity. Only an import block can ask for one, so a plan follows in the same run.
 	ByIdentity bool
-	// Coordinator is shared by the calls of one apply. It may be nil.
+	// Coordinator and Handover are shared by the calls of one apply. They may be nil.
 	Coordinator *coord.Coordinator
+	Handover    *scaleset.Handover
+}
+
+// Common makes what the calls of one plan or apply share.
+func Common(defaults cty.Value) *Call {
+	return &Call{Defaults: defaults, Coordinator: new(coord.Coordinator), Handover: new(scaleset.Handover)}
 }
 
 // Warning is shown to the user. Terraform folds those with equal summaries, so each names its resource.

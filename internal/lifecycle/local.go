@@ -10,6 +10,7 @@ import (
 	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/coord"
 	"github.com/azscale/azscale/internal/progress"
+	"github.com/azscale/azscale/internal/scaleset"
 )
 
 // Action is what a plan does with a resource.
@@ -49,7 +50,7 @@ func (l *Local) Plan(ctx context.Context, config string) (Action, error) {
 
 // Apply refreshes, plans and applies.
 func (l *Local) Apply(ctx context.Context, config string) error {
-	call := &Call{Azure: l.Azure, Coordinator: l.Coordinator, Progress: l.Progress}
+	call := &Call{Azure: l.Azure, Coordinator: l.Coordinator, Handover: new(scaleset.Handover), Progress: l.Progress}
 	defer func() { l.Warnings = call.Warnings }()
 	action, prior, planned, err := l.plan(ctx, call, config)
 	if err != nil {

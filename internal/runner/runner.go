@@ -20,13 +20,20 @@ type Runner struct {
 	Set *scaleset.Set
 	// Coordinator is shared by the resources of one apply. It may be nil.
 	Coordinator *coord.Coordinator
-	turn        turn
+	// Handover is shared by the plans and runs of one apply. It may be nil.
+	Handover *scaleset.Handover
+	turn     turn
 	// Progress, if set, follows a run.
 	Progress progress.Sink
 }
 
 // Plan reads the set and plans a request. It changes nothing.
 func (r Runner) Plan(ctx context.Context, request delivery.Request) (delivery.Plan, error) {
+	defer r.Handover.Leave(r.Set)
+	return r.plan(ctx, request)
+}
+
+func (r Runner) plan(ctx context.Context, request delivery.Request) (delivery.Plan, error) {
 	snapshot, err := r.Set.Read(ctx)
 	if err == nil {
 		snapshot.AzureIsUpgrading, err = r.Set.IsUpgrading(ctx, snapshot)
@@ -44,6 +51,7 @@ func (r Runner) run(ctx context.Context, request delivery.Request) delivery.Outc
 		return delivery.Outcome{Cause: &scaleset.Stopped{Set: r.Set.ID, Cause: err}}
 	}
 	defer unlock()
+	r.Handover.Resume(r.Set)
 	plan, err := r.prepare(ctx, request)
 	if err != nil {
 		return delivery.Outcome{Cause: err, Plan: plan}
@@ -94,7 +102,7 @@ func (r Runner) prepare(ctx context.Context, request delivery.Request) (plan del
 	done := "Nothing has been changed."
 	replan := func(waited error) {
 		if err = waited; err == nil {
-			plan, err = r.Plan(ctx, request)
+			plan, err = r.plan(ctx, request)
 		}
 		if err == nil {
 			err = plan.CheckReviewed(done)

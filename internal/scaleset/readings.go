@@ -112,7 +112,18 @@ func (s *Set) viewsDue(listed []document.Object, spec vmss.Spec, closely attenti
 	slices.SortStableFunc(optional, func(a, b document.Object) int {
 		return s.readings.views[vmss.InstanceID(a)].at.Compare(s.readings.views[vmss.InstanceID(b)].at)
 	})
-	return append(due, optional[:min(len(optional), viewsInTurn)]...)
+	if len(optional) == 0 {
+		return due
+	}
+	// Views that will soon be too old are renewed while reads are to spare, so that they do not hold up a verdict later.
+	ageing := slices.IndexFunc(optional, func(doc document.Object) bool {
+		return now.Sub(s.readings.views[vmss.InstanceID(doc)].at) < maxViewAge/2
+	})
+	if ageing < 0 {
+		ageing = len(optional)
+	}
+	spare := s.client.Spare(http.MethodGet, viewRoute(optional[0])) - len(due)
+	return append(due, optional[:max(0, min(len(optional), max(viewsInTurn, ageing), spare))]...)
 }
 
 func viewRoute(doc document.Object) string {

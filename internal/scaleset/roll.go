@@ -251,7 +251,11 @@ func (r *run) confirm(ctx context.Context, step rollout.Step) (bool, error) {
 	}
 	listed := r.listed
 	listed.docs = slices.DeleteFunc(slices.Clone(listed.docs), func(doc document.Object) bool { return !named[vmss.InstanceID(doc)] })
-	closely := attention{views: named}
+	var closely attention
+	// One that was last seen to serve needs a slot whatever it would say now, and one in trouble is asked in any case.
+	if len(named) <= viewsInTurn {
+		closely.views = named
+	}
 	if step.Action == rollout.ManualUpgrade || step.Action == rollout.Delete || step.Action == rollout.Drain {
 		closely.protections = named
 	}

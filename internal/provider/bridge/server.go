@@ -14,7 +14,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/azscale/azscale/internal/azure"
-	"github.com/azscale/azscale/internal/coord"
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/progress"
 )
@@ -28,8 +27,8 @@ type Server struct {
 	resources   map[string]resource
 	dataSources map[string]lifecycle.DataSource
 	actions     map[string]lifecycle.Invocable
-	coordinator atomic.Pointer[coord.Coordinator]
-	defaults    atomic.Pointer[cty.Value]
+	// common is what every call of one plan or apply starts from.
+	common atomic.Pointer[lifecycle.Call]
 	// SkipsChecks is passed to every call.
 	SkipsChecks bool
 	// running ends with terminate.
@@ -50,8 +49,7 @@ type Offer struct {
 // been configured, and afterwards too if its settings are unknown.
 func New(inner tfprotov6.ProviderServer, client func() *azure.Client, offer Offer) *Server {
 	s := &Server{ProviderServer: inner, client: client, resources: map[string]resource{}, dataSources: byTypeName(offer.DataSources), actions: byTypeName(offer.Actions)}
-	s.coordinator.Store(new(coord.Coordinator))
-	s.defaults.Store(new(cty.NilVal))
+	s.common.Store(lifecycle.Common(cty.NilVal))
 	s.running, s.terminate = context.WithCancel(context.Background())
 	for name, behaviour := range byTypeName(offer.Resources) {
 		s.resources[name] = newResource(behaviour)
@@ -116,7 +114,6 @@ func (s *Server) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProvid
 
 // ConfigureProvider implements [tfprotov6.ProviderServer]. Terraform calls it at the start of each plan and each apply.
 func (s *Server) ConfigureProvider(ctx context.Context, req *tfprotov6.ConfigureProviderRequest) (*tfprotov6.ConfigureProviderResponse, error) {
-	s.coordinator.Store(new(coord.Coordinator))
 	settings, defaults, err := s.splitConfig(ctx, req.Config)
 	if err != nil {
 		return nil, err
@@ -124,7 +121,7 @@ func (s *Server) ConfigureProvider(ctx context.Context, req *tfprotov6.Configure
 	if mistakes := invalidDefaults(defaults); len(mistakes) > 0 {
 		return &tfprotov6.ConfigureProviderResponse{Diagnostics: mistakes}, nil
 	}
-	s.defaults.Store(&defaults)
+	s.common.Store(lifecycle.Common(defaults))
 	connection := *req
 	connection.Config = settings
 	resp, err := s.ProviderServer.ConfigureProvider(ctx, &connection)
@@ -150,5 +147,7 @@ func (s *Server) untilTerminated(ctx context.Context) (context.Context, context.
 }
 
 func (s *Server) call() *lifecycle.Call {
-	return &lifecycle.Call{Azure: s.client(), Coordinator: s.coordinator.Load(), Defaults: *s.defaults.Load(), SkipsChecks: s.SkipsChecks}
+	call := *s.common.Load()
+	call.Azure, call.SkipsChecks = s.client(), s.SkipsChecks
+	return &call
 }

@@ -28,7 +28,7 @@ const SetsPattern = "/subscriptions/{subscription_id}/resourceGroups/{resource_g
 // Open makes a runner for the set with that ID. It sends no request.
 func Open(call *lifecycle.Call, id string) (runner.Runner, error) {
 	parsed, err := azure.ParseScaleSetID(id)
-	return runner.Runner{Set: scaleset.Open(call.Azure, parsed), Coordinator: call.Coordinator, Progress: call.Progress}, err
+	return runner.Runner{Set: scaleset.Open(call.Azure, parsed), Coordinator: call.Coordinator, Handover: call.Handover, Progress: call.Progress}, err
 }
 
 // ConfiguredID is the ID of the set that a configuration names.
