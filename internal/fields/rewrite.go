@@ -103,13 +103,16 @@ func (t Table) WithoutCount(state cty.Value) cty.Value {
 }
 
 // Count spells out the configured count. It is empty if there is none.
-func (t Table) Count(state cty.Value) (count string) {
-	t.rewrite(state, absent, func(f Field, values map[string]cty.Value, _ cty.Value) {
-		if f.Unrefreshed && present(values[f.Name]) && !f.isIgnored(state) {
-			count = asText(values[f.Name])
+func (t Table) Count(state cty.Value) string {
+	for _, f := range t {
+		switch {
+		case f.Unrefreshed && present(state) && present(f.in(state)) && !f.isIgnored(state):
+			return asText(f.in(state))
+		case f.Kind == Single && slices.ContainsFunc(f.Fields, func(inner Field) bool { return inner.Unrefreshed }):
+			return f.Fields.Count(only(f.in(state)))
 		}
-	})
-	return count
+	}
+	return ""
 }
 
 func (t Table) only(matches func(Field) bool) Table {

@@ -27,8 +27,11 @@ func Texts(object cty.Value, name string) (texts []string) {
 	return texts
 }
 
-// With returns a copy of an object with one attribute changed.
+// With returns an object with one attribute changed.
 func With(object cty.Value, name string, value cty.Value) cty.Value {
+	if object.Type().HasAttribute(name) && object.GetAttr(name).RawEquals(value) {
+		return object
+	}
 	attributes := object.AsValueMap()
 	attributes[name] = value
 	return cty.ObjectVal(attributes)

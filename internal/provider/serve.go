@@ -1,8 +1,10 @@
 package provider
 
 import (
+	"crypto/x509"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -24,11 +26,22 @@ func Serve() error {
 	if err := silenceUnwantedLogs(); err != nil {
 		return err
 	}
+	tune()
 	server := newServer(azure.Options{Getenv: os.Getenv})
 	server.Progress = progress.NewStream(os.Getenv, progress.Terminal{})
 	stopOnSignal(server.Terminate)
 	go exitWithParent(os.Getppid())
 	return tf6server.Serve(release.Addresses()[0], func() tfprotov6.ProviderServer { return server })
+}
+
+// tune shortens a plan.
+func tune() {
+	// The heap is a few megabytes, and by default would be collected after every other resource.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(250)
+	}
+	// Reading the system's certificates takes as long as the plugin's handshake, and is done only once.
+	go func() { _, _ = x509.SystemCertPool() }()
 }
 
 // stopGrace is how long Terraform gets to stop the provider itself, which it does if the signal reached it too.

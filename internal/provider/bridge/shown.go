@@ -21,8 +21,11 @@ func (r resource) show(w *wire, plan lifecycle.Plan, resp *tfprotov6.PlanResourc
 	if plan.Private != nil {
 		resp.PlannedPrivate = w.encodePrivate(lifecycle.State{Private: plan.Private})
 	}
+	if !plan.Respell {
+		return
+	}
 	meant := r.definition.WithoutWriteOnly(plan.Value)
-	if !plan.Respell || plan.Shown.RawEquals(meant) {
+	if plan.Shown.RawEquals(meant) {
 		return
 	}
 	keys := privateKeys(resp.PlannedPrivate)
