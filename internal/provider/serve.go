@@ -34,11 +34,14 @@ func Serve() error {
 	return tf6server.Serve(release.Addresses()[0], func() tfprotov6.ProviderServer { return server })
 }
 
-// tune shortens a plan.
+// ballast is never touched, so it takes no memory. Without it a plan's heap is so small that it is collected after every other resource.
+var ballast []byte //nolint:unused // Only the collector reads it.
+
+// tune shortens a plan, and keeps an apply of many sets small.
 func tune() {
-	// The heap is a few megabytes, and by default would be collected after every other resource.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(250)
+		ballast = make([]byte, 24<<20)
+		debug.SetGCPercent(30)
 	}
 	// Reading the system's certificates takes as long as the plugin's handshake, and is done only once.
 	go func() { _, _ = x509.SystemCertPool() }()

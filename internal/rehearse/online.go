@@ -144,8 +144,9 @@ func (r *reader) readSet(ctx context.Context, id azure.ID, w wanted) (setCopy, e
 	r.addSecrets(set.doc, r.held[strings.ToLower(id.String())])
 	busy := snapshot.Leaving > 0 || snapshot.AzureIsUpgrading
 	for _, instance := range snapshot.Instances {
-		r.mask.document(instance.Doc)
-		set.machines = append(set.machines, instance.Doc)
+		machine := instance.Doc.Clone()
+		r.mask.document(machine)
+		set.machines = append(set.machines, machine)
 		busy = busy || instance.IsUpdating() || vmss.Provisioning(instance.Doc) == "creating"
 	}
 

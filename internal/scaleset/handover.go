@@ -1,6 +1,7 @@
 package scaleset
 
 import (
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -31,7 +32,9 @@ func (h *Handover) Leave(s *Set) {
 	if h.left == nil {
 		h.left = map[string]leftReadings{}
 	}
-	h.left[strings.ToLower(s.ID.String())], s.readings = leftReadings{s.readings, s.client.Clock().Now()}, readings{}
+	now := s.client.Clock().Now()
+	maps.DeleteFunc(h.left, func(_ string, left leftReadings) bool { return now.Sub(left.at) > maxHandoverAge })
+	h.left[strings.ToLower(s.ID.String())], s.readings = leftReadings{s.readings, now}, readings{}
 }
 
 // Resume gives a set the readings that have just been left for it, if any.

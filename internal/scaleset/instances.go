@@ -72,9 +72,10 @@ func (s *Set) machines(ctx context.Context, model vmss.Model) (listing, error) {
 		return listing{}, err
 	}
 	s.pages = answer.Pages
+	s.interner.Age()
 	listed := listing{pages: answer.Pages, date: answer.Date}
 	for _, item := range answer.Items {
-		doc, err := document.Parse(item)
+		doc, err := s.interner.Parse(item)
 		if err != nil {
 			return listing{}, fmt.Errorf("listing the instances of %s: %w", s.ID, err)
 		}

@@ -27,6 +27,8 @@ type Set struct {
 	Suite check.Suite
 	// readings are what instances have said when asked one by one.
 	readings readings
+	// interner holds the listed instances.
+	interner document.Interner
 	// pages is the length of the latest list of instances.
 	pages int
 }

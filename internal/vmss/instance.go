@@ -23,7 +23,7 @@ const (
 // Instance is a machine of a set, compared with a model.
 type Instance struct {
 	rollout.Instance
-	// Doc is the machine's own document, with its instance view.
+	// Doc is the machine's own document, with its instance view. It shares parts with others, and must not be changed.
 	Doc document.Object
 	// Differs names what it can be seen to hold otherwise than the model. Secrets never show here.
 	Differs []string
