@@ -193,7 +193,7 @@ func (e *Error) remedy() string {
 	case e.Status/100 == 4:
 		return "Correct what the message names, then run the command again."
 	case e.stage == operating:
-		return "Correct the cause, then run the command again. The resource's activity log in Azure has more."
+		return "Correct the cause that Azure names. The resource's activity log has more."
 	case e.Status != 0:
 		return "Try again later. If it goes on, check Azure's service health."
 	}

@@ -39,7 +39,7 @@ func TestAnActionThatMayHaveBeenAcceptedIsNotSentAgain(t *testing.T) {
 func TestARefusedActionIsExplainedOnce(t *testing.T) {
 	f := newFake(refuse(400, "InvalidParameter", "There is no instance 3."))
 	_, err := f.connect(t, nil).Begin(t.Context(), Request{Method: http.MethodPost, Path: setPath + "/reimage", Doing: "reimaging"})
-	failsWith(t, err, "web/reimage: There is no instance 3.")
+	failsWith(t, err, "web: There is no instance 3.")
 	equal(t, "refused", IsRefused(err), true)
 	equal(t, "explained twice", errors.Is(Explain(err, "other", "thing"), err), true)
 	equal(t, "nil explained", Explain(nil, "other", "thing"), nil)

@@ -108,7 +108,11 @@ func (c *Client) do(ctx context.Context, r Request) (answer, error) {
 
 func (r Request) resource() string {
 	path, _ := url.PathUnescape(r.Path)
-	return cmp.Or(path, r.Path)
+	if path = cmp.Or(path, r.Path); r.Method == http.MethodPost && strings.Count(path, "/")%2 == 1 {
+		// The odd segment is the action, which Doing has in words.
+		return path[:max(strings.LastIndex(path, "/"), 0)]
+	}
+	return path
 }
 
 func (r Request) failed(e *Error) error { return explain(e, r.Doing, r.resource()) }

@@ -50,6 +50,9 @@ func (r *run) explain(err error) error {
 	if _, skipped := errors.AsType[notStarted](err); skipped {
 		return &lifecycle.Failure{Summary: "The rotation of node pool " + r.id.Name + " was not started", Err: err}
 	}
+	if _, isStale := errors.AsType[stalePlan](err); isStale {
+		return &lifecycle.Failure{Summary: "Node pool " + r.id.Name + " has changed since the plan was made", Err: err}
+	}
 	failure, ok := errors.AsType[*rotation.StepError](err)
 	if verdict, judged := errors.AsType[*rotation.Verdict](err); judged && !ok {
 		return r.explainVerdict(verdict)

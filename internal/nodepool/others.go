@@ -13,8 +13,10 @@ import (
 )
 
 // stalePlan refuses, before any write, work that the plan did not announce.
-func stalePlan(how string) error {
-	return fmt.Errorf("the pool has changed since the plan was made: %s. Nothing was written. Plan again, without -refresh=false", how)
+type stalePlan string
+
+func (how stalePlan) Error() string {
+	return "As it stands, " + string(how) + ". Nothing was written. Plan again, without -refresh=false."
 }
 
 // checkUndisturbed fails if going on would undo what someone else has done to the pool.

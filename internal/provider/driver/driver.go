@@ -65,10 +65,12 @@ func report(call *lifecycle.Call, set *scaleset.Set, outcome delivery.Outcome) e
 		return &lifecycle.Failure{Summary: "The rollout on " + set.ID.Name + " was not started", Err: cause}
 	case cause == nil || outcome.Kind == delivery.NotStarted || (outcome.Plan.Change.Needs == 0 && outcome.Kind != delivery.Delivered):
 		return cause
-	case !strings.Contains(cause.Error(), set.ID.String()):
-		cause = fmt.Errorf("scale set %s: %w", set.ID, cause)
 	}
 	summary, aftermath := outcome.Verdict()
+	// The ID is long, so it comes after what a reader looks for.
+	if !strings.Contains(cause.Error(), set.ID.String()) {
+		cause, aftermath = fmt.Errorf("%s: %w", set.ID.Name, cause), aftermath+"\n\nScale set: "+set.ID.String()
+	}
 	return &lifecycle.Failure{Summary: summary, Err: fmt.Errorf("%w\n\n%s", cause, aftermath)}
 }
 
