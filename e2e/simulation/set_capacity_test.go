@@ -29,7 +29,7 @@ type capacity struct {
 	untraced bool
 	// moved is true if others have moved the capacity under a surge, for which one apply may halt.
 	moved bool
-	// surging is true while the set's tag speaks of a surge.
+	// surging is true while the tag that this run has written speaks of a surge.
 	surging bool
 }
 
@@ -37,7 +37,7 @@ func (c *capacity) set(count int) { c.span = span{count - c.leaving, count} }
 
 // open begins a run.
 func (c *capacity) open(o *owner, live int) {
-	if o.wish.policy.surge != "0" {
+	if c.surging = false; o.wish.policy.surge != "0" {
 		c.surges = append(c.surges, o.wish.policy)
 	}
 	if o.wish.instances != o.settled.instances || len(c.counts) > 0 {
