@@ -7,6 +7,8 @@ import (
 
 	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
+	"github.com/azscale/azscale/internal/sandbox/switches"
 )
 
 func TestALostAnswerDoesNotRepeatAReimage(t *testing.T) {
@@ -94,4 +96,23 @@ func TestTransientFaultsAreRiddenOut(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPreemptedReimageWaitsForTheOperationThatEndedIt(t *testing.T) {
+	t.Parallel()
+	inWorld(t, switches.Settings{switches.OverlapPreempts: true, switches.DiskTimeReported: false}, func(w *world) {
+		m := w.web(1)
+		var theirs sandboxtest.Answer
+		w.after = func(exchange sandbox.Exchange) error {
+			if strings.HasSuffix(exchange.Path, "/reimage") {
+				w.after = nil
+				theirs = w.Send(http.MethodPost, webID+"/redeploy", `{"instanceIds":["0"]}`)
+			}
+			return nil
+		}
+		m.customData("two")
+		m.apply()
+		w.delivered()
+		equal(w, "their operation", w.Wait(theirs).Body.String("status"), "Succeeded")
+	})
 }

@@ -35,8 +35,8 @@ func (g *gate) admitInto(room int, candidates members) (admitted members) {
 		switch {
 		case m.missing(), isInHook(m), m.inDoubt, m.drained && (isWaiting(m) || (settling && m.Condition == Busy)):
 			continue
-		case settling && m.Condition == Busy && m.Spot && !m.drained:
-			// It may be busy being evicted.
+		case settling && m.Condition == Busy && !m.drained && (m.Spot || m.latest.Failure != ""):
+			// It may be busy being evicted, or with the operation that ended ours, which a retry would end in turn.
 			continue
 		case m.drained:
 			// It is out of service already, and waiting would only keep it so.
