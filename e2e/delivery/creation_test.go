@@ -10,6 +10,7 @@ import (
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/provider/providertest"
 	"github.com/azscale/azscale/internal/provider/set"
+	"github.com/azscale/azscale/internal/sandbox"
 )
 
 func TestSetWhoseCreationWasInterruptedIsKept(t *testing.T) {
@@ -22,6 +23,24 @@ func TestSetWhoseCreationWasInterruptedIsKept(t *testing.T) {
 		equal(w, "sets", len(w.Record().ScaleSets), 1)
 		equal(w, "serving", w.delivered().Serving, 3)
 		equal(w, "instances touched", len(w.touched()), 0)
+	})
+}
+
+func TestSetWhoseCreationLostItsAnswerIsKeptDespiteAnInterrupt(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		m := w.manage(set.Resource{Resource: fields.LinuxScaleSet}, webConfig)
+		m.set("instances", 2)
+		w.Fault("dropped-connection=1,match=PUT")
+		wasRefused := false
+		m.stop(false, func(exchange sandbox.Exchange) bool {
+			isNext := wasRefused
+			wasRefused = exchange.Status == http.StatusPreconditionFailed
+			return isNext
+		}, m.applying)
+		equal(w, "is in the state", m.State.Exists(), true)
+		m.apply()
+		equal(w, "serving", w.delivered().Serving, 2)
 	})
 }
 

@@ -225,7 +225,8 @@ func TestLaterLooksAskFewMachines(t *testing.T) {
 		equal(w, "requests of the second", requests, 1+50)
 
 		w.Fault("broken-image=1.0.0")
-		for _, want := range []int{50, 100, 120} {
+		// Reads are to spare, so each view is renewed once it is a minute old.
+		for _, want := range []int{70, 120} {
 			_, down := look()
 			equal(w, "seen to be down", down, want)
 		}

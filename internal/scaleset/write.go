@@ -92,6 +92,9 @@ func (s *Set) AwaitModel(ctx context.Context, model vmss.Model, isExpected func(
 // ErrExists means that a set cannot be created because there is one of that name.
 var ErrExists = errors.New("it exists already")
 
+// partingRead is how long an interrupted creation goes on asking whose set it has found.
+const partingRead = 15 * time.Second
+
 // Create makes the set, once one of that name that is being deleted has gone, and waits for Azure to provision it.
 // sent is as for [Set.Write].
 func (s *Set) Create(ctx context.Context, doc document.Object, tag revision.Revision) (sent bool, err error) {
@@ -113,6 +116,12 @@ func (s *Set) Create(ctx context.Context, doc document.Object, tag revision.Revi
 	}
 	// The set that is in the way is ours if only the answer to an earlier try was lost.
 	model, err := s.Model(ctx)
+	if err != nil && ctx.Err() != nil {
+		// Without the answer it would be left out of the state.
+		parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingRead)
+		defer cancel()
+		model, err = s.Model(parting)
+	}
 	if err != nil || model.Revision.ID != tag.ID {
 		return false, errors.Join(ErrExists, err)
 	}
