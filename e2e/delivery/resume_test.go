@@ -210,3 +210,17 @@ func TestAChangeThatOvertakesAnotherKeepsToTheZoneThatIsDown(t *testing.T) {
 		w.delivered()
 	})
 }
+
+func TestAnInstanceBornAfterAnInterruptedWriteIsNotReimaged(t *testing.T) {
+	t.Parallel()
+	inWorld(t, switches.Settings{switches.DiskTimeReported: false}, func(w *world) {
+		m := w.web(2, briskly)
+		m.customData("two")
+		m.stop(false, atUpgrade, m.applying)
+		w.Skip(time.Minute)
+		w.Fault("autoscaler=3")
+		w.Skip(time.Hour)
+		m.apply()
+		equal(w, "disks lost by the newcomer", w.delivered().Live()[2].DisksLost, 0)
+	})
+}

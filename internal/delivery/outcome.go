@@ -63,6 +63,14 @@ func NeedsAttention(err error) bool {
 // Last is the outcome of the run that left the set as it is.
 func (o Outcome) Last() Outcome { return *cmp.Or(o.Undo, &o) }
 
+// Begun is the revision of a run that has not been seen through, with the end of its writes if it got that far.
+func (o Outcome) Begun() revision.Revision {
+	if o.IsWritten && o.Plan.Revision.Exists() && !o.Plan.Revision.ExtensionSecrets {
+		return o.Plan.Completed(o.Model)
+	}
+	return o.Plan.Revision
+}
+
 // Baseline is the set's after the run, for an apply that has no refresh before it.
 func (o Outcome) Baseline(unfinished revision.Revision) *Baseline {
 	last := o.Last()

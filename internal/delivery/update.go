@@ -146,8 +146,11 @@ func (u Update) chooseChange(p *Plan) {
 	change.Released = change.Resumed && !p.unfinished.Exists()
 	change.Overtakes = p.IsNew && p.unfinished.Needs.Interrupts()
 	change.MayBeDrained = p.unfinished.Needs != 0
-	if change.Resumed && p.Revision.ID == u.Record.PendingRevision().ID {
+	if pending := u.Record.PendingRevision(); change.Resumed && p.Revision.ID == pending.ID {
 		change = change.With(rollout.Exempt, u.Record.Spared...)
+		if change.Complete.IsZero() && !p.Revision.ExtensionSecrets {
+			change.Complete = pending.Complete
+		}
 	}
 	change.Hidden = change.Hidden || p.Snapshot.StalenessInferred
 	change.ChecksSizes = p.earlier.Exists() || vmss.GrowsDataDisks(p.Snapshot.Model.Doc, p.Future)

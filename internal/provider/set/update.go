@@ -61,7 +61,7 @@ func (m memory) after(outcome delivery.Outcome, policy rollout.Policy) memory {
 		m.Record = m.Finish(last.Plan.Revision, last.Plan.IsHeld() && len(last.Report.Left()) > 0)
 		m.Held = cmp.Or(m.Held, held)
 	default:
-		m.Record = m.Begin(last.Plan.Revision)
+		m.Record = m.Begin(last.Begun())
 		m.Spared = last.Spared()
 	}
 	if m.HeldUnder = ""; m.Held != "" {
