@@ -19,10 +19,12 @@ func Text(object cty.Value, name string) string {
 	return asText(object.GetAttr(name))
 }
 
-// Texts reads the known strings of a list argument.
+// Texts reads a list of strings. It leaves out nulls, which are what unset variables leave behind.
 func Texts(object cty.Value, name string) (texts []string) {
 	for _, element := range elements(attribute(object, name, cty.List(cty.String))) {
-		texts = append(texts, asText(element))
+		if !element.IsNull() {
+			texts = append(texts, asText(element))
+		}
 	}
 	return texts
 }

@@ -28,7 +28,7 @@ var checkKinds = []struct {
 		}
 	}},
 	{"command_check", func(b cty.Value) check.Check {
-		return check.Command{Command: texts(b, "command"), Timeout: duration(b, "timeout")}
+		return check.Command{Command: fields.Texts(b, "command"), Timeout: duration(b, "timeout")}
 	}},
 	{"prometheus_check", func(b cty.Value) check.Check {
 		return check.Prometheus{
@@ -43,12 +43,12 @@ var checkKinds = []struct {
 		}
 	}},
 	{"alert_check", func(b cty.Value) check.Check {
-		return check.Alert{RuleIDs: texts(b, "rule_ids"), Interval: duration(b, "interval"), Timeout: duration(b, "timeout")}
+		return check.Alert{RuleIDs: fields.Texts(b, "rule_ids"), Interval: duration(b, "interval"), Timeout: duration(b, "timeout")}
 	}},
 }
 
 func hook(b cty.Value) *check.Hook {
-	return &check.Hook{Command: texts(b, "command"), Script: fields.Text(b, "script"), Timeout: duration(b, "timeout")}
+	return &check.Hook{Command: fields.Texts(b, "command"), Script: fields.Text(b, "script"), Timeout: duration(b, "timeout")}
 }
 
 // Suite reads the checks and hooks of a resource that is wholly known and valid.
@@ -80,18 +80,6 @@ func number(block cty.Value, name string) *float64 {
 	}
 	given, _ := value.AsBigFloat().Float64()
 	return &given
-}
-
-// texts leaves out nulls, as headers does: they are what unset variables leave behind.
-func texts(block cty.Value, name string) (members []string) {
-	if list := block.GetAttr(name); !list.IsNull() {
-		for _, member := range list.Elements() {
-			if !member.IsNull() {
-				members = append(members, member.AsString())
-			}
-		}
-	}
-	return members
 }
 
 func headers(block cty.Value) map[string]string {
