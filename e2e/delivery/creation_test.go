@@ -31,14 +31,16 @@ func TestSetWhoseCreationLostItsAnswerIsKeptDespiteAnInterrupt(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
 		m := w.manage(set.Resource{Resource: fields.LinuxScaleSet}, webConfig)
 		m.set("instances", 2)
-		w.Fault("dropped-connection=1,match=PUT")
-		wasRefused := false
-		m.stop(false, func(exchange sandbox.Exchange) bool {
-			isNext := wasRefused
-			wasRefused = exchange.Status == http.StatusPreconditionFailed
-			return isNext
-		}, m.applying)
-		equal(w, "is in the state", m.State.Exists(), true)
+		w.Fault("dropped-connection=1,match=PUT /")
+		puts := 0
+		w.before = func(exchange sandbox.Exchange) error {
+			if exchange.Method == http.MethodPut {
+				puts++
+			}
+			return nil
+		}
+		isStopped := m.stop(false, func(exchange sandbox.Exchange) bool { return puts == 2 && exchange.Method == http.MethodGet }, m.applying)
+		equal(w, "was stopped, and is in the state", isStopped && m.State.Exists(), true)
 		m.apply()
 		equal(w, "serving", w.delivered().Serving, 2)
 	})
