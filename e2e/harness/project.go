@@ -35,6 +35,19 @@ terraform {
 }
 `
 
+// AzurermOnly declares stock azurerm.
+const AzurermOnly = `
+terraform {
+  required_providers {
+    azurerm = { source = "registry.terraform.io/hashicorp/azurerm" }
+  }
+}
+
+provider "azurerm" {
+  features {}
+}
+`
+
 // BothProviders declares azscale and stock azurerm.
 const BothProviders = `
 terraform {
@@ -75,7 +88,7 @@ func New(t testing.TB, setup Setup) *Project {
 // must be given in full, as registry.terraform.io/hashicorp/azurerm, for OpenTofu to find it.
 func NewWithAzurerm(t testing.TB, setup Setup) *Project {
 	t.Helper()
-	return start(t, setup, azurermMirror(t))
+	return start(t, setup, AzurermMirror(t))
 }
 
 // NewWithoutSandbox makes an empty project that talks to whatever Azure the test's own environment names.

@@ -70,8 +70,8 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// azurermMirror is a filesystem mirror that holds stock azurerm.
-func azurermMirror(t testing.TB) string {
+// AzurermMirror is a filesystem mirror that holds stock azurerm.
+func AzurermMirror(t testing.TB) string {
 	t.Helper()
 	mirror := os.Getenv("AZSCALE_TEST_PROVIDER_MIRROR")
 	if _, err := os.Stat(filepath.Join(mirror, "registry.terraform.io", "hashicorp", "azurerm")); mirror == "" || err != nil {

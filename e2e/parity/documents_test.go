@@ -38,7 +38,7 @@ func compareDocuments(t *testing.T, theirs *sandboxtest.Client, samples []fields
 	}
 }
 
-// flat lists a document's values by their paths, without the differences that docs/moving.md lists.
+// flat lists a document's values by their paths, without the differences that docs/guides/differences.md lists.
 func flat(doc document.Object) map[string]any {
 	doc.Set("zones", slices.Sorted(slices.Values(doc.Texts("zones"))))
 	values := map[string]any{}

@@ -24,7 +24,7 @@ var askAzurerm = flag.Bool("replacements", false, "have azurerm plan every edit 
 // listedInPlace returns the names in the manual's table of what azurerm replaces and azscale does not.
 func listedInPlace(t *testing.T) (names []string) {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/moving.md")
+	page, err := os.ReadFile("../../docs/guides/differences.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // excuse is a case in which no client of Azure and Terraform could keep a promise. The judge asks for one only
-// when a rule would otherwise fail, so each use is counted. docs/simulation.md gives the scope and the end of each.
+// when a rule would otherwise fail, so each use is counted. docs/contributing/simulation.md gives the scope and the end of each.
 type excuse string
 
 const (

@@ -1,6 +1,6 @@
 // Package smoke_test runs the core cases, and the experiments that settle the sandbox's switches, against
 // the sandbox, or against Azure for anyone who names a subscription. It judges by Resource Manager's
-// answers alone. docs/releasing.md has the commands.
+// answers alone. docs/contributing/experiments.md has the commands.
 package smoke_test
 
 import (

@@ -18,17 +18,6 @@ const (
 	subscription = "/subscriptions/" + arm.SubscriptionID
 	// slowNodes makes work on pools outlast the gaps between requests on a busy machine.
 	slowNodes = "slow-boot=30m"
-	provider  = `
-terraform {
-  required_providers {
-    azurerm = { source = "registry.terraform.io/hashicorp/azurerm" }
-  }
-}
-
-provider "azurerm" {
-  features {}
-}
-`
 )
 
 // applied returns a project in which a folder of e2e/testdata has been applied. Starting azurerm is
@@ -38,7 +27,7 @@ func applied(t *testing.T, setup harness.Setup, folder string) *harness.Project 
 	t.Parallel()
 	p := harness.NewWithAzurerm(t, setup)
 	p.Copy(filepath.Join("..", "testdata", folder))
-	p.Write("provider.tf", provider)
+	p.Write("provider.tf", harness.AzurermOnly)
 	p.Apply()
 	return p
 }

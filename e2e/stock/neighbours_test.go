@@ -13,7 +13,7 @@ func TestNeighbours(t *testing.T) {
 	t.Parallel()
 	p := harness.NewWithAzurerm(t, harness.Terraform)
 	p.Copy(filepath.Join("testdata", "neighbours"))
-	p.Write("provider.tf", provider)
+	p.Write("provider.tf", harness.AzurermOnly)
 	p.Apply()
 	p.PlanIsEmpty()
 	harness.Equal(t, "the machine's address", p.Output("address"), "172.20.3.4")

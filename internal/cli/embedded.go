@@ -12,7 +12,7 @@ type optionsKey struct{}
 
 // Run is [Main] for a caller in the same process, which says how Azure is reached. The options must have a Getenv.
 func Run(ctx context.Context, args []string, options azure.Options, stdout, stderr io.Writer) int {
-	root := newRootCommand()
+	root := NewRootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -27,10 +27,11 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), append(signals.Termination(), os.Interrupt)...)
 	defer stop()
-	return execute(ctx, newRootCommand())
+	return execute(ctx, NewRootCommand())
 }
 
-func newRootCommand() *cobra.Command {
+// NewRootCommand makes the whole tree of commands.
+func NewRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "azscale",
 		Short:         "Safe rollouts for Azure scale sets, and a local Azure to try them in",

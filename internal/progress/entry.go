@@ -10,7 +10,7 @@ import (
 	"github.com/azscale/azscale/internal/rollout"
 )
 
-// Entry is what is told of an event, and one line of the progress file. docs/progress.md describes its fields.
+// Entry is what is told of an event, and one line of the progress file. docs/guides/json.md describes its fields.
 // It leaves out errors and what instances and hooks have printed, which may hold anything.
 type Entry struct {
 	// Time is the computer's. Every span is by the driver's clock, which runs faster against a sandbox.

@@ -113,13 +113,13 @@ func TestFiftyLargeSetsDoNotFloodTheTerminal(t *testing.T) {
 }
 
 func TestDocsListEveryField(t *testing.T) {
-	page, err := os.ReadFile("../../docs/progress.md")
+	page, err := os.ReadFile("../../docs/guides/json.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Entry]()) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && !bytes.Contains(page, []byte("`"+name+"`")) {
-			t.Errorf("docs/progress.md does not mention %s", name)
+			t.Errorf("docs/guides/json.md does not mention %s", name)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Command reference writes the provider's reference pages into docs/. Run it from the repository's root:
+// Command reference writes the reference pages of the provider and the commands into docs/. Run it from the repository's root:
 //
 //	go run ./tools/reference          # write the pages
 //	go run ./tools/reference -check   # fail if they are stale
@@ -13,6 +13,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -80,5 +81,9 @@ func render(ctx context.Context) (pages, error) {
 	if output, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("tfplugindocs: %w\n%s", err, output)
 	}
-	return readPages(filepath.Join(scratch, docsDir))
+	rendered, err := readPages(filepath.Join(scratch, docsDir))
+	if err == nil {
+		maps.Copy(rendered, commandPages())
+	}
+	return rendered, err
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // generated matches every page that this command owns. The rest of docs/ is written by hand.
-var generated = []string{"index.md", "resources/*", "data-sources/*", "functions/*"}
+var generated = []string{"index.md", "resources/*", "data-sources/*", "functions/*", "actions/*", "list-resources/*", "guides/command-*"}
 
 // pages maps a path below docs/ to its text.
 type pages map[string]string

@@ -36,6 +36,14 @@ func describeProvider(ctx context.Context) (*tfjson.ProviderSchemas, error) {
 		ConfigSchema:    &tfjson.Schema{Block: describeBlock(served.Provider.Block, nil)},
 		ResourceSchemas: map[string]*tfjson.Schema{}, DataSourceSchemas: map[string]*tfjson.Schema{},
 		ResourceIdentitySchemas: map[string]*tfjson.IdentitySchema{}, Functions: map[string]*tfjson.FunctionSignature{},
+		ListResourceSchemas: map[string]*tfjson.Schema{}, ActionSchemas: map[string]*tfjson.ActionSchema{},
+	}
+	for name, list := range served.ListResourceSchemas {
+		described.ListResourceSchemas[name] = &tfjson.Schema{Block: describeBlock(list.Block, nil)}
+	}
+	for _, action := range provider.Actions() {
+		name := providerName + "_" + action.Definition().Name
+		described.ActionSchemas[name] = &tfjson.ActionSchema{Block: describeBlock(served.ActionSchemas[name].Schema.Block, action.Definition().Table)}
 	}
 	for _, resource := range provider.Resources() {
 		name := providerName + "_" + resource.Definition().Name

@@ -11,7 +11,7 @@ import (
 	"github.com/azscale/azscale/internal/cli/session"
 )
 
-// variables is every variable that a sandbox sets. docs/sandbox.md lists them too.
+// variables is every variable that a sandbox sets.
 func variables(sandbox session.Session, files files, user userEnvironment) map[string]string {
 	// Unlike Go, az sends even loopback requests to a proxy.
 	noProxy := withLoopback(cmp.Or(user.get("no_proxy"), user.get("NO_PROXY")))
