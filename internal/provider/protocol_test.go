@@ -125,7 +125,7 @@ func (shouting) Plan(_ context.Context, call *lifecycle.Call, _ lifecycle.State,
 }
 
 func TestDiagnosticsCannotSteerATerminal(t *testing.T) {
-	served := bridge.New(server().(bridge.Inner), func() *azure.Client { return nil }, []lifecycle.Resource{shouting{}}, nil)
+	served := bridge.New(server(), func() *azure.Client { return nil }, bridge.Offer{Resources: []lifecycle.Resource{shouting{}}})
 	resp := must(served.PlanResourceChange(t.Context(), &tfprotov6.PlanResourceChangeRequest{
 		TypeName: "azscale_" + fields.NodePool.Name, PriorState: encode(fields.NodePool, "null"), Config: encode(fields.NodePool, `{"name": "a"}`),
 	}))
@@ -148,7 +148,7 @@ func (deleting) Delete(context.Context, *lifecycle.Call, lifecycle.State) error 
 
 // Under -replace, Terraform plans an update, sets it aside, and passes its private state on to the deletion.
 func TestADeletionIsNotTakenForTheUpdateThatItDisplaced(t *testing.T) {
-	served := bridge.New(server().(bridge.Inner), func() *azure.Client { return nil }, []lifecycle.Resource{deleting{}}, nil)
+	served := bridge.New(server(), func() *azure.Client { return nil }, bridge.Offer{Resources: []lifecycle.Resource{deleting{}}})
 	pool, none := encode(fields.NodePool, `{"name": "a"}`), encode(fields.NodePool, "null")
 	resp := must(served.ApplyResourceChange(t.Context(), &tfprotov6.ApplyResourceChangeRequest{
 		TypeName: "azscale_" + fields.NodePool.Name, PriorState: pool, PlannedState: none, Config: none,
