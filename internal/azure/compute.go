@@ -5,8 +5,11 @@ import (
 	"net/http"
 )
 
-// ComputeAPIVersion is the version of every request to Microsoft.Compute.
-const ComputeAPIVersion = "2024-11-01"
+// The versions of every request to Microsoft.Compute and to Microsoft.ContainerService.
+const (
+	ComputeAPIVersion = "2024-11-01"
+	AKSAPIVersion     = "2025-10-01"
+)
 
 // IsUnsupported reports whether Azure turned a read down because it does not offer it for that resource,
 // as it does with many reads of a Flexible set's instances.

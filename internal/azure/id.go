@@ -3,6 +3,7 @@ package azure
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -45,6 +46,29 @@ func (id ID) String() string {
 // Path is the ID escaped for use as a Request's Path.
 func (id ID) Path() string {
 	return ID{url.PathEscape(id.Subscription), url.PathEscape(id.ResourceGroup), id.Type, url.PathEscape(id.Name)}.String()
+}
+
+// ScopeID is the ID of a resource group, or of the subscription if group is empty.
+func ScopeID(subscription, group string) string {
+	if group == "" {
+		return "/subscriptions/" + subscription
+	}
+	return "/subscriptions/" + subscription + "/resourceGroups/" + group
+}
+
+// ScopePath is that ID escaped for use in a Request's Path.
+func ScopePath(subscription, group string) string {
+	return ScopeID(url.PathEscape(subscription), url.PathEscape(group))
+}
+
+var subscriptionInID = regexp.MustCompile(`(?i)^/subscriptions/([^/]+)`)
+
+// SubscriptionOf returns the subscription in the ID of any resource, or "" if it has none.
+func SubscriptionOf(id string) string {
+	if match := subscriptionInID.FindStringSubmatch(id); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // namesNothing reports whether a path segment would make a request reach some other resource.

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -172,7 +171,7 @@ func (l alertLists) of(ctx context.Context, r rule, query url.Values) ([]documen
 	query.Set("pageCount", "250")
 	var found []document.Object
 	for _, subscription := range r.subscriptions {
-		path := fmt.Sprintf("/subscriptions/%s/providers/Microsoft.AlertsManagement/alerts", url.PathEscape(subscription))
+		path := azure.ScopePath(subscription, "") + "/providers/Microsoft.AlertsManagement/alerts"
 		key := path + "?" + query.Encode()
 		if _, listed := l.lists[key]; !listed {
 			alerts, err := list(ctx, l.client, azure.Request{Path: path, APIVersion: alertsAPIVersion, Query: query, Doing: "listing"})

@@ -80,9 +80,7 @@ func refreshState(ctx context.Context, state migrate.State) (err error) {
 			continue
 		}
 		if client == nil {
-			_, subscription, _ := strings.Cut(instance.Attribute("id"), "/subscriptions/")
-			subscription, _, _ = strings.Cut(subscription, "/")
-			if client, err = (&target{subscription: subscription}).connect(ctx); err != nil {
+			if client, err = (&target{subscription: azure.SubscriptionOf(instance.Attribute("id"))}).connect(ctx); err != nil {
 				return fmt.Errorf("%w\nThe way back signs in to see that no rollout is unfinished. --offline trusts the state for that", err)
 			}
 		}

@@ -59,7 +59,7 @@ func clusterIn(args []string) (name string, rest []string) {
 	} else if err != nil {
 		return "", args
 	}
-	return id.Name, []string{"/subscriptions/" + id.Subscription + "/resourceGroups/" + id.ResourceGroup}
+	return id.Name, []string{azure.ScopeID(id.Subscription, id.ResourceGroup)}
 }
 
 // surveyClusters looks at the named cluster, or else at those in the target. One that cannot be read does not hide the others.

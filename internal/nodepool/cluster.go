@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,10 +16,7 @@ import (
 	"github.com/azscale/azscale/internal/rotation"
 )
 
-const (
-	apiVersion = "2025-10-01"
-	markPath   = fields.PoolTagsPath + "." + fields.RotationTag
-)
+const markPath = fields.PoolTagsPath + "." + fields.RotationTag
 
 // Cluster is one look at a cluster's pools.
 type Cluster struct {
@@ -34,11 +30,8 @@ type Cluster struct {
 
 // Clusters lists the clusters of a resource group, or of the subscription if group is empty, in the order of their IDs.
 func Clusters(ctx context.Context, client *azure.Client, subscription, group string) ([]azure.ID, error) {
-	scope := "/subscriptions/" + url.PathEscape(subscription)
-	if group != "" {
-		scope += "/resourceGroups/" + url.PathEscape(group)
-	}
-	items, err := client.List(ctx, azure.Request{Path: scope + "/providers/" + clusterType, APIVersion: apiVersion, Doing: "listing"})
+	scope := azure.ScopePath(subscription, group)
+	items, err := client.List(ctx, azure.Request{Path: scope + "/providers/" + clusterType, APIVersion: azure.AKSAPIVersion, Doing: "listing"})
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +51,7 @@ func Clusters(ctx context.Context, client *azure.Client, subscription, group str
 
 // Look lists a cluster's pools. Azure's list can lag behind, so each expected pool that it lacks is asked for by name.
 func Look(ctx context.Context, client *azure.Client, id azure.ID, expected ...string) (Cluster, error) {
-	listing, err := client.ListDated(ctx, azure.Request{Path: id.Path() + "/agentPools", APIVersion: apiVersion, Doing: "listing the node pools"})
+	listing, err := client.ListDated(ctx, azure.Request{Path: id.Path() + "/agentPools", APIVersion: azure.AKSAPIVersion, Doing: "listing the node pools"})
 	if err != nil {
 		return Cluster{}, err
 	}
@@ -72,7 +65,7 @@ func Look(ctx context.Context, client *azure.Client, id azure.ID, expected ...st
 		if cluster.Documents[name] != nil {
 			continue
 		}
-		answer, err := client.Get(ctx, azure.Request{Path: ID{id, name}.path(), APIVersion: apiVersion, Doing: "reading node pool"})
+		answer, err := client.Get(ctx, azure.Request{Path: ID{id, name}.path(), APIVersion: azure.AKSAPIVersion, Doing: "reading node pool"})
 		if err == nil {
 			err = azure.Explain(cluster.add(answer.Body), "reading node pool", ID{id, name}.String())
 		}
@@ -86,7 +79,7 @@ func Look(ctx context.Context, client *azure.Client, id azure.ID, expected ...st
 
 // NodeResourceGroup names the resource group that holds a cluster's scale sets.
 func NodeResourceGroup(ctx context.Context, client *azure.Client, id azure.ID) (string, error) {
-	answer, err := client.Get(ctx, azure.Request{Path: id.Path(), APIVersion: apiVersion, Doing: "reading cluster"})
+	answer, err := client.Get(ctx, azure.Request{Path: id.Path(), APIVersion: azure.AKSAPIVersion, Doing: "reading cluster"})
 	if err != nil {
 		return "", err
 	}

@@ -17,7 +17,7 @@ func findLingering(ctx context.Context, client *azure.Client, cluster azure.ID, 
 	if pool.State != rotation.Ready || pool.Auto || pool.Stopped || doc.Is(fields.PoolScaleDownPath, "Deallocate") {
 		return nil
 	}
-	machines, err := client.List(ctx, azure.Request{Path: ID{cluster, pool.Name}.path() + "/machines", APIVersion: apiVersion, Doing: "listing the nodes"})
+	machines, err := client.List(ctx, azure.Request{Path: ID{cluster, pool.Name}.path() + "/machines", APIVersion: azure.AKSAPIVersion, Doing: "listing the nodes"})
 	if failure, ok := errors.AsType[*azure.Error](err); ok && isUnserved(failure.Status) {
 		return nil
 	}

@@ -95,7 +95,7 @@ func (r *run) await(ctx context.Context, step rotation.Step, operation *azure.Op
 func (r *run) request(step rotation.Step) (request azure.Request, err error) {
 	live := r.cluster.Documents[step.Pool]
 	request = azure.Request{
-		Method: http.MethodPut, Path: ID{r.id.Cluster, step.Pool}.path(), APIVersion: apiVersion,
+		Method: http.MethodPut, Path: ID{r.id.Cluster, step.Pool}.path(), APIVersion: azure.AKSAPIVersion,
 		Doing: "updating node pool", IfMatch: live.Text("properties.eTag"), FailIfBusy: true, SendOnce: true, ShowsOutcome: true,
 	}
 	var doc document.Object

@@ -63,7 +63,7 @@ func (w wanted) is(resourceType string) bool {
 
 func (p *part) groupID(values map[string]any) string {
 	if name, _ := values["resource_group_name"].(string); name != "" {
-		return "/subscriptions/" + p.provider.subscription + "/resourceGroups/" + name
+		return azure.ScopeID(p.provider.subscription, name)
 	}
 	return ""
 }

@@ -19,8 +19,6 @@ import (
 	"github.com/azscale/azscale/internal/vmss"
 )
 
-const aksAPIVersion = "2025-10-01"
-
 // readOnly lets no request but a GET through to Resource Manager.
 type readOnly struct{}
 
@@ -106,7 +104,7 @@ func (r *reader) copy(ctx context.Context, w wanted) error {
 		}
 		ids = append(ids, id)
 	} else {
-		listed, err := scaleset.List(ctx, r.client, subscriptionOf(w.id), w.id[strings.LastIndex(w.id, "/")+1:])
+		listed, err := scaleset.List(ctx, r.client, azure.SubscriptionOf(w.id), w.id[strings.LastIndex(w.id, "/")+1:])
 		if err != nil {
 			return err
 		}
@@ -166,7 +164,7 @@ func (r *reader) readSet(ctx context.Context, id azure.ID, w wanted) (setCopy, e
 
 func (r *reader) copyCluster(ctx context.Context, w wanted) error {
 	path := (&url.URL{Path: w.id}).EscapedPath()
-	answer, err := r.client.Get(ctx, azure.Request{Path: path, APIVersion: aksAPIVersion, Doing: "reading cluster"})
+	answer, err := r.client.Get(ctx, azure.Request{Path: path, APIVersion: azure.AKSAPIVersion, Doing: "reading cluster"})
 	if err != nil {
 		return err
 	}
@@ -175,11 +173,11 @@ func (r *reader) copyCluster(ctx context.Context, w wanted) error {
 		return err
 	}
 	cluster.doc["id"] = w.id
-	pools, err := r.client.List(ctx, azure.Request{Path: path + "/agentPools", APIVersion: aksAPIVersion, Doing: "listing the node pools"})
+	pools, err := r.client.List(ctx, azure.Request{Path: path + "/agentPools", APIVersion: azure.AKSAPIVersion, Doing: "listing the node pools"})
 	if err != nil {
 		return err
 	}
-	sets, err := scaleset.List(ctx, r.client, subscriptionOf(w.id), cluster.doc.Text("properties.nodeResourceGroup"))
+	sets, err := scaleset.List(ctx, r.client, azure.SubscriptionOf(w.id), cluster.doc.Text("properties.nodeResourceGroup"))
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/explain/family"
 	"github.com/azscale/azscale/internal/explain/scope"
 	"github.com/azscale/azscale/internal/tfconfig"
@@ -160,18 +161,9 @@ func reachesOutside(name string) bool {
 
 func (p *provider) learnSubscription(from *part) {
 	if kind := family.Of(from.Type); kind == family.ScaleSet || kind == family.Cluster {
-		p.subscription = cmp.Or(p.subscription, subscriptionOf(from.Before.At("id").Text()))
+		p.subscription = cmp.Or(p.subscription, azure.SubscriptionOf(from.Before.At("id").Text()))
 	}
 	if p.subscription == "" && from.Action() != "create" {
-		p.subscription = cmp.Or(os.Getenv("ARM_SUBSCRIPTION_ID"), subscriptionOf(from.Before.At("id").Text()))
+		p.subscription = cmp.Or(os.Getenv("ARM_SUBSCRIPTION_ID"), azure.SubscriptionOf(from.Before.At("id").Text()))
 	}
-}
-
-var subscriptionInID = regexp.MustCompile(`(?i)^/subscriptions/([^/]+)`)
-
-func subscriptionOf(id string) string {
-	if match := subscriptionInID.FindStringSubmatch(id); match != nil {
-		return match[1]
-	}
-	return ""
 }

@@ -136,7 +136,7 @@ func (r *rehearsal) run(ctx context.Context) (err error) {
 func (r *rehearsal) copyFleet(ctx context.Context) (fleet, error) {
 	var known string
 	for _, p := range r.parts {
-		known = cmp.Or(known, p.provider.subscription, subscriptionOf(p.hostID(p.after)))
+		known = cmp.Or(known, p.provider.subscription, azure.SubscriptionOf(p.hostID(p.after)))
 	}
 	settle := func(usual string) {
 		for _, p := range r.providers {

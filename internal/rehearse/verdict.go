@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/explain/family"
 	"github.com/azscale/azscale/internal/sandbox/aks"
 	"github.com/azscale/azscale/internal/sandbox/compute"
@@ -157,7 +158,7 @@ func (r *rehearsal) judge(happened record.Record, clock *timekeeper, spreads map
 	}
 	for i, f := range v.Fleets {
 		if names[strings.ToLower(f.Name)] > 1 {
-			v.Fleets[i].Name += " in subscription " + subscriptionOf(f.ID)
+			v.Fleets[i].Name += " in subscription " + azure.SubscriptionOf(f.ID)
 		}
 	}
 	r.noteAssumptions()

@@ -3,7 +3,6 @@ package scaleset
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -167,5 +166,5 @@ func (s *Set) listIfAny(ctx context.Context, path, version string) ([]document.O
 }
 
 func (s *Set) groupPath() string {
-	return "/subscriptions/" + url.PathEscape(s.ID.Subscription) + "/resourceGroups/" + url.PathEscape(s.ID.ResourceGroup)
+	return azure.ScopePath(s.ID.Subscription, s.ID.ResourceGroup)
 }

@@ -62,10 +62,7 @@ type Listed struct {
 // List reads the sets of a resource group, or of the whole subscription if group is empty, in the order of their IDs.
 // Their models lack user data.
 func List(ctx context.Context, client *azure.Client, subscription, group string) ([]Listed, error) {
-	scope := "/subscriptions/" + url.PathEscape(subscription)
-	if group != "" {
-		scope += "/resourceGroups/" + url.PathEscape(group)
-	}
+	scope := azure.ScopePath(subscription, group)
 	items, err := client.List(ctx, azure.Request{
 		Path: scope + "/providers/Microsoft.Compute/virtualMachineScaleSets", APIVersion: azure.ComputeAPIVersion, Doing: "listing",
 	})

@@ -101,7 +101,7 @@ func connect(ctx context.Context, server *sandbox.Server, speed float64) (*azure
 func (s *stage) create(ctx context.Context) error {
 	client := s.resource.Azure
 	creation, err := client.Begin(ctx, azure.Request{
-		Method: http.MethodPut, Path: "/subscriptions/" + client.SubscriptionID() + "/resourceGroups/" + group,
+		Method: http.MethodPut, Path: azure.ScopePath(client.SubscriptionID(), group),
 		APIVersion: "2023-07-01", Body: []byte(`{"location":"westeurope"}`), Doing: "creating",
 	})
 	if err != nil {

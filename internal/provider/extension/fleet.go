@@ -147,7 +147,7 @@ func (f Fleet) Create(ctx context.Context, call *lifecycle.Call, planned cty.Val
 	var known memory
 	added, err := f.spread(ctx, call, &known, cty.NilVal, planned)
 	if err == nil {
-		scope := cmp.Or(fields.Text(planned, clusterArgument), "/subscriptions/"+call.Azure.SubscriptionID()+"/resourceGroups/"+fields.Text(planned, groupArgument))
+		scope := cmp.Or(fields.Text(planned, clusterArgument), azure.ScopeID(call.Azure.SubscriptionID(), fields.Text(planned, groupArgument)))
 		id := cty.StringVal(scope + "/fleetExtensions/" + fields.Text(planned, "name"))
 		return known.state(withSets(fields.With(planned, "id", id), known.Sets), false), nil
 	}

@@ -34,6 +34,7 @@ func (s Resource) Plan(ctx context.Context, call *lifecycle.Call, prior lifecycl
 	if err != nil {
 		return lifecycle.Plan{}, err
 	}
+	noteWhereabouts(call, r.Set.ID)
 	elsewhere := isElsewhere(call, r.Set.ID)
 	if elsewhere {
 		warnOfSubscription(call, r.Set.ID)

@@ -91,7 +91,7 @@ func (s Resource) Read(ctx context.Context, call *lifecycle.Call, prior lifecycl
 		call.Warn(model.Name+": Azure is deleting it", "That cannot be stopped. If the set is still configured, the apply waits until it has gone and creates it anew.")
 		return lifecycle.State{}, nil
 	}
-	isElsewhere(call, r.Set.ID)
+	noteWhereabouts(call, r.Set.ID)
 	snapshot := vmss.Snapshot{Model: model}
 	if known.Key == nil || known.TagIsLost(model.Revision) || known.Unfinished(model.Revision).Needs != 0 || !known.Baseline.Covers(model) {
 		if snapshot, err = r.Set.Snapshot(ctx, model); err != nil {

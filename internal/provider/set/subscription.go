@@ -12,14 +12,17 @@ import (
 // A set is read, changed and deleted by the ID in its state, and created in the provider's subscription.
 // Where the two differ, a replacement would move it.
 
-// isElsewhere reports whether a state's set is outside the provider's subscription. It notes that for the
-// plan of a creation, which is how Terraform asks about a set that is tainted or named in -replace.
+// isElsewhere reports whether a state's set is outside the provider's subscription.
 func isElsewhere(call *lifecycle.Call, id azure.ID) bool {
-	if call.Azure == nil || strings.EqualFold(id.Subscription, call.Azure.SubscriptionID()) {
-		return false
+	return call.Azure != nil && !strings.EqualFold(id.Subscription, call.Azure.SubscriptionID())
+}
+
+// noteWhereabouts keeps the ID of a set that is elsewhere for the plan of a creation, which is how Terraform
+// asks about a set that is tainted or named in -replace.
+func noteWhereabouts(call *lifecycle.Call, id azure.ID) {
+	if isElsewhere(call, id) {
+		call.Coordinator.Note(azure.ScaleSetID(call.Azure.SubscriptionID(), id.ResourceGroup, id.Name).String(), coord.StateID, id.String())
 	}
-	call.Coordinator.Note(azure.ScaleSetID(call.Azure.SubscriptionID(), id.ResourceGroup, id.Name).String(), coord.StateID, id.String())
-	return true
 }
 
 func warnOfSubscription(call *lifecycle.Call, id azure.ID) {
