@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +19,10 @@ import (
 	"github.com/azscale/azscale/internal/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // the sandbox shares the cores with what is being timed
+	harness.Main(m)
+}
 
 // contender is a provider with a folder of its own in a project, whose sandbox it shares with the other.
 type contender struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/azscale/azscale/e2e/sweep"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/fields/fieldstest"
 	"github.com/azscale/azscale/internal/sandbox/record"
@@ -132,9 +133,9 @@ func (s subject) try(t *testing.T, edit fieldstest.Edit) {
 func TestEachArgumentIsChangedRemovedAndAdded(t *testing.T) {
 	seen := tried{}
 	eachSubject(t, func(t *testing.T, s subject) {
-		for _, edit := range s.edits() {
+		for n, edit := range s.edits() {
 			// The way back from a removal is the addition.
-			if strings.HasPrefix(edit.Name, "add") || (!seen.isNew(edit.Name, edit.Row) && s.isSet()) {
+			if strings.HasPrefix(edit.Name, "add") || (!seen.isNew(edit.Name, edit.Row) && s.isSet()) || sweep.Skips(t, n) {
 				continue
 			}
 			t.Run(edit.Name, func(t *testing.T) { s.try(t, edit) })

@@ -3,6 +3,7 @@ package arguments
 import (
 	"testing"
 
+	"github.com/azscale/azscale/e2e/sweep"
 	"github.com/azscale/azscale/internal/fields/fieldstest"
 )
 
@@ -15,8 +16,10 @@ func TestPlanWithAnUnknownArgumentHolds(t *testing.T) {
 		for _, sample := range s.samples() {
 			t.Run(sample.Name(), func(t *testing.T) {
 				s.with(t, nil, sample, func(w *world) {
-					for _, outcome := range fieldstest.Outcomes(ungated(sample), s.edits(), seen) {
-						w.Resource.(fieldstest.Checked).PlanTwice(w.Azure, w.State, outcome)
+					for n, outcome := range fieldstest.Outcomes(ungated(sample), s.edits(), seen) {
+						if !sweep.Skips(t, n) {
+							w.Resource.(fieldstest.Checked).PlanTwice(w.Azure, w.State, outcome)
+						}
 					}
 				})
 			})

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/azscale/azscale/e2e/sweep"
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/record"
@@ -20,7 +21,9 @@ func atEveryRequest(t *testing.T, scenario func(w *world, request int) (stopped 
 			t.Parallel()
 			request, stopped := 0, true
 			for stopped && !t.Failed() {
-				request++
+				if request++; sweep.Skips(t, request) {
+					continue
+				}
 				inWorld(t, settings, func(w *world) {
 					w.t.Cleanup(func() {
 						if w.t.Failed() {

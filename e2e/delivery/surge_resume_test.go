@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/azscale/azscale/e2e/sweep"
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/switches"
@@ -148,7 +149,10 @@ func TestRevertAfterARefusedSurgeReplacesNothing(t *testing.T) {
 func TestSurgeTimesOutAtAnyMoment(t *testing.T) {
 	t.Parallel()
 	for _, broken := range []bool{false, true} {
-		for limit := 10 * time.Second; limit < 20*time.Minute; limit += 47 * time.Second {
+		for n, limit := 0, 10*time.Second; limit < 20*time.Minute; n, limit = n+1, limit+47*time.Second {
+			if sweep.Skips(t, n) {
+				continue
+			}
 			inWorld(t, nil, func(w *world) {
 				m := w.web(3, surging("1"))
 				if broken {

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 
 	"github.com/azscale/azscale/e2e/harness"
+	"github.com/azscale/azscale/e2e/sweep"
 	"github.com/azscale/azscale/internal/azure"
 	"github.com/azscale/azscale/internal/document"
 	"github.com/azscale/azscale/internal/fields"
@@ -93,8 +94,8 @@ func TestEveryEditHasItsDeclaredEffect(t *testing.T) {
 				t.Errorf("no edit changes %s of %s", name, resource.Name)
 			}
 		}
-		for _, edit := range edits {
-			if key := edit.Name + edit.Row.Path; strings.HasPrefix(edit.Name, "change") || !tried[key] {
+		for n, edit := range edits {
+			if key := edit.Name + edit.Row.Path; (strings.HasPrefix(edit.Name, "change") || !tried[key]) && !sweep.Skips(t, n) {
 				tried[key] = true
 				t.Run(edit.Before.Name()+"/"+edit.Name, func(t *testing.T) {
 					synctest.Test(t, func(t *testing.T) { tryEdit(t, edit) })

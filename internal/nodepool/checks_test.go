@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/azscale/azscale/e2e/sweep"
 	"github.com/azscale/azscale/internal/check"
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
@@ -319,7 +320,9 @@ func TestKilledAtEveryRequestOfABake(t *testing.T) {
 			t.Parallel()
 			kills := 0
 			for killed := true; killed; kills++ {
-				inWorld(t, nil, func(_ *testing.T, w *world) { killed = w.killInBake(c.writes, kills, c.degraded) })
+				if !sweep.Skips(t, kills) {
+					inWorld(t, nil, func(_ *testing.T, w *world) { killed = w.killInBake(c.writes, kills, c.degraded) })
+				}
 			}
 			if kills < 10 {
 				t.Errorf("the bake had only %d requests", kills)
