@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/azscale/azscale/internal/azure"
 )
 
@@ -18,7 +16,7 @@ const (
 	DefaultInterval = time.Minute
 	// DefaultTimeout bounds one evaluation. It is real time, as a faster clock makes no server or program faster.
 	DefaultTimeout = 30 * time.Second
-	// SideBySide is how many instances EvaluateEach judges at once.
+	// SideBySide is how many instances a rollout has judged at once.
 	SideBySide = 16
 )
 
@@ -129,23 +127,6 @@ func EvaluateAll(ctx context.Context, checks []Check, s Subject) Result {
 		}
 	}
 	return worst
-}
-
-// EvaluateEach is EvaluateAll for each of the instances of s, SideBySide at a time. The results are in their order.
-func EvaluateEach(ctx context.Context, checks []Check, s Subject, instances []Instance) []Result {
-	results := make([]Result, len(instances))
-	var group errgroup.Group
-	group.SetLimit(SideBySide)
-	for i, instance := range instances {
-		one := s
-		one.Instance = instance
-		group.Go(func() error {
-			results[i] = EvaluateAll(ctx, checks, one)
-			return nil
-		})
-	}
-	_ = group.Wait() // none returns an error
-	return results
 }
 
 // limited bounds an evaluation. The context's cause says how long it was given.

@@ -4,28 +4,15 @@ import (
 	"context"
 	"strconv"
 	"testing"
-	"testing/synctest"
-	"time"
 )
 
-func TestInstancesAreJudgedSideBySideWithinABound(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		ctx := Within(t.Context(), Surroundings{Run: func(_ context.Context, p Program) (int, error) {
-			time.Sleep(time.Second)
-			return strconv.Atoi(p.Env["AZSCALE_INSTANCE_ID"])
-		}})
-		instances := make([]Instance, 3*SideBySide)
-		for i := range instances {
-			instances[i].ID = strconv.Itoa(i)
-		}
-		began := time.Now()
-		results := EvaluateEach(ctx, []Check{Command{Command: []string{"smoke", "--key=hunter2"}}}, Subject{}, instances)
-		if took := time.Since(began); took != 3*time.Second {
-			t.Errorf("three rounds took %s", took)
-		}
-		expect(t, results[0], passed(""))
-		expect(t, results[40], failed("command_check smoke: exit status 40, not 0"))
-	})
+func TestAResultNamesItsCheckWithoutItsArguments(t *testing.T) {
+	ctx := Within(t.Context(), Surroundings{Run: func(_ context.Context, p Program) (int, error) {
+		return strconv.Atoi(p.Env["AZSCALE_INSTANCE_ID"])
+	}})
+	checks := []Check{Command{Command: []string{"smoke", "--key=hunter2"}}}
+	expect(t, EvaluateAll(ctx, checks, Subject{Instance: Instance{ID: "0"}}), passed(""))
+	expect(t, EvaluateAll(ctx, checks, Subject{Instance: Instance{ID: "40"}}), failed("command_check smoke: exit status 40, not 0"))
 }
 
 // fixed is a check with one result.

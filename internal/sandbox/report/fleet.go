@@ -65,25 +65,6 @@ func setsAndPools(happened record.Record) []fleet {
 	return fleets
 }
 
-// Row is the figures of one scale set or pool, as the summary has them.
-type Row struct {
-	// ID is a pool's own, not that of its scale set.
-	ID, Title string
-	// Availability includes the time that it took to replace another.
-	record.Availability
-	record.Disruption
-	Stale   int
-	Deleted bool
-}
-
-// Rows lists the scale sets and pools. Of several with one ID, the newest comes last.
-func Rows(happened record.Record) (rows []Row) {
-	for _, f := range setsAndPools(happened) {
-		rows = append(rows, Row{f.ownID, f.Title, f.Availability, f.Disruption, f.stale(), !f.Deleted.IsZero()})
-	}
-	return rows
-}
-
 // figure is one number about a fleet.
 type figure struct {
 	Label, Value string

@@ -72,7 +72,7 @@ func TestPoolTakesThePlaceOfItsScaleSet(t *testing.T) {
 	happened := recordOf(60, setOf("aks-work", 3, 3), setOf("web", 3, 3), setOf("aks-work", 3, 3))
 	happened.Pools = []record.Pool{pool("/SETS/aks-work", 1, start), pool("/sets/aks-work", 2, time.Time{}), pool("", 0, time.Time{})}
 	var got []string
-	for _, row := range Rows(happened) {
+	for _, row := range setsAndPools(happened) {
 		got = append(got, fmt.Sprintf("%s: %d of %d", row.Title, row.FewestServing, row.CapacityAtFewest))
 	}
 	want := []string{"pool aks/work (deleted): 1 of 3", "shop/web: 3 of 3", "pool aks/work: 2 of 3", "pool aks/work: 0 of 3"}
