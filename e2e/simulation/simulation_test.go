@@ -7,10 +7,12 @@ import (
 	"runtime/debug"
 	"slices"
 	"testing"
+
+	"github.com/azscale/azscale/e2e/sweep"
 )
 
 var (
-	seeds = flag.Uint64("seeds", 200, "how many seeds to simulate")
+	seeds = flag.Uint64("seeds", 200/sweep.Stride(), "how many seeds to simulate")
 	first = flag.Uint64("first", 1, "the first of them")
 	only  = flag.Uint64("seed", 0, "simulate this seed alone, and print its story")
 )

@@ -1,4 +1,4 @@
-// Package sweep thins the longest tests, those that try every request or every argument, unless CI=true.
+// Package sweep thins the longest tests, those that try every request, every argument or many seeds, unless CI=true.
 package sweep
 
 import (
@@ -7,10 +7,16 @@ import (
 	"testing"
 )
 
-const stride = 5
+// Stride is the distance between the cases that are tried.
+func Stride() uint64 {
+	if os.Getenv("CI") == "true" {
+		return 1
+	}
+	return 5
+}
 
-// Skips reports whether a test leaves out its nth case. It takes every fifth, from a start that its name
-// gives, so that sibling tests try different ones.
+// Skips reports whether a test leaves out its nth case. Its name gives the first that it takes, so that
+// sibling tests try different ones.
 func Skips(t *testing.T, n int) bool {
-	return os.Getenv("CI") != "true" && (int(crc32.ChecksumIEEE([]byte(t.Name()))%stride)+n)%stride != 0
+	return (uint64(crc32.ChecksumIEEE([]byte(t.Name())))+uint64(n))%Stride() != 0
 }
