@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/azscale/azscale/internal/cli/session"
 	"github.com/azscale/azscale/internal/install"
 	"github.com/azscale/azscale/internal/release"
 )
@@ -59,7 +60,11 @@ func runInstall(mirror string, stdout, stderr io.Writer) error {
 	if replaced {
 		fmt.Fprintf(stderr, replacedAdvice, release.Version, install.LockFileName)
 	}
-	adviseOnConfiguration(stderr, locations, mirror)
+	if sandbox := os.Getenv(session.DirVariable); sandbox != "" && strings.HasPrefix(os.Getenv("TF_CLI_CONFIG_FILE"), sandbox) {
+		fmt.Fprintln(stderr, "\nThis shell is in the sandbox, which brings its own copy. The installed one is for other shells.")
+	} else {
+		adviseOnConfiguration(stderr, locations, mirror)
+	}
 	return nil
 }
 

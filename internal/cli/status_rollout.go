@@ -63,7 +63,7 @@ func rolloutOf(set setStatus, snapshot vmss.Snapshot, wasSeen bool) *rolloutStat
 	r.quietFor = snapshot.Time.Sub(r.LastActivity)
 	lacking, isRecent := r.Total-r.Done, !r.LastActivity.IsZero() && r.quietFor < lately
 	isSurging := isTagged && tag.HasSurged() && len(set.Instances)+snapshot.Leaving > tag.Span.Start && tag.Span.Holds(snapshot.Model.Capacity())
-	if isTagged && bySurge(tag) && (isSurging || lacking > 0) {
+	if isTagged && set.isBySurge && (isSurging || lacking > 0) {
 		r.Total = min(r.Total, tag.Span.Start)
 		r.Done = min(r.Done, r.Total)
 	}

@@ -40,6 +40,7 @@ type setStatus struct {
 	source            *scaleset.Set
 	revision          revision.Revision
 	isChangedSinceTag bool
+	isBySurge         bool
 }
 
 type instanceStatus struct {
@@ -60,7 +61,7 @@ func statusOf(source *scaleset.Set, snapshot vmss.Snapshot, wasRolling bool) set
 		Orchestration: "Uniform", UpgradeMode: cmp.Or(model.Doc.Text(fields.UpgradeModePath), "Manual"),
 		Size: model.Doc.Text(fields.SizePath), HealthSource: model.Traits().HealthSource,
 		Inferred: snapshot.StalenessInferred, Instances: []instanceStatus{},
-		source: source, revision: model.Revision, isChangedSinceTag: delivery.IsChangedSinceTag(model),
+		source: source, revision: model.Revision, isChangedSinceTag: delivery.IsChangedSinceTag(model), isBySurge: bySurge(model),
 	}
 	if fields.IsFlexible(model.Doc) {
 		set.Orchestration = "Flexible"
@@ -110,9 +111,9 @@ func (s setStatus) show(screen display.Screen) {
 	screen.Table([]string{"ID", "ZONE", "HEALTH", "MODEL", "NOTES"}, rows)
 	screen.Say(display.Normal, "  %d of %d serving, %d stale.", s.Serving, all, s.Stale)
 	switch span := s.revision.Span; {
-	case s.awaitsSurge():
+	case s.Stale > 0 && s.isBySurge:
 		screen.Say(display.Caution, "  The latest change goes by surge, from %s to at most %d and back.", words.Count(span.Start), span.Peak)
-	case s.Stale > 0 && s.revision.Rollback && s.Rollout == nil:
+	case s.Stale > 0 && s.revision.Rollback && !s.isChangedSinceTag && s.Rollout == nil:
 		screen.Say(display.Faint, "  The latest change was rolled back. Azure calls even those that it never reached stale.")
 	}
 	if s.Rollout != nil {
@@ -126,12 +127,11 @@ func (s setStatus) show(screen display.Screen) {
 	}
 }
 
-func (s setStatus) awaitsSurge() bool { return s.Stale > 0 && bySurge(s.revision) }
-
-// bySurge reports whether an apply meant to deliver the revision with extra instances. A rollback has
-// such a span too, but leaves instances stale that need nothing.
-func bySurge(r revision.Revision) bool {
-	return r.HasSurged() && !r.Rollback
+// bySurge reports whether what is left to deliver was to go with extra instances. A rollback has such a span too, but
+// leaves instances stale that need nothing. After a later change, only an extra instance tells of the surge.
+func bySurge(model vmss.Model) bool {
+	tag, capacity := model.Revision, model.Capacity()
+	return tag.HasSurged() && !tag.Rollback && (!delivery.IsChangedSinceTag(model) || (capacity > tag.Span.Start && tag.Span.Holds(capacity)))
 }
 
 // widestDetail keeps an extension's output from flooding the table. JSON has all of it.

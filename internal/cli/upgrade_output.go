@@ -37,7 +37,7 @@ func showPlan(screen display.Screen, set azure.ID, p delivery.Plan) {
 }
 
 func upgradeCaveats(p delivery.Plan, f rollout.Forecast) (lines []string) {
-	if f.Touched() > 0 && bySurge(p.Snapshot.Model.Revision) {
+	if f.Touched() > 0 && bySurge(p.Snapshot.Model) {
 		lines = append(lines, "The latest change was to go by surge. This works in place, and deletes no extra instance: an apply does.")
 	}
 	switch {
