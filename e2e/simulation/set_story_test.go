@@ -186,6 +186,9 @@ func (s *setStory) struggle(o *owner, rethink func(*owner)) {
 	}
 	if o.wish.isBroken() {
 		rethink(o)
+	} else if cured := s.curing(o.wish); o.err != nil && cured.policy != o.wish.policy {
+		// An autoscaler has added instances on a broken model since the wish was made.
+		s.want(o, cured)
 	}
 }
 
