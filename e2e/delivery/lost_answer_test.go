@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/record"
@@ -114,5 +115,23 @@ func TestAPreemptedReimageWaitsForTheOperationThatEndedIt(t *testing.T) {
 		m.apply()
 		w.delivered()
 		equal(w, "their operation", w.Wait(theirs).Body.String("status"), "Succeeded")
+	})
+}
+
+func TestAnothersOperationIsNotTakenForAReimageThatNeverArrived(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		web, restarted := w.web(3), false
+		w.Fault("server-error=1,match=reimage")
+		w.before = func(exchange sandbox.Exchange) error {
+			if !restarted && strings.HasSuffix(exchange.Path, "/reimage") {
+				restarted = true
+				time.AfterFunc(10*time.Second, func() { w.Send(http.MethodPost, webID+"/restart", `{"instanceIds":["0"]}`) })
+			}
+			return nil
+		}
+		web.customData("two")
+		web.apply()
+		equal(w, "disks lost", w.delivered().DisksLost, 3)
 	})
 }

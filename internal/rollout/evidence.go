@@ -26,6 +26,20 @@ func (r *Rollout) learnFromDisk(m *member) {
 	}
 }
 
+// redoUnconfirmed reimages those that only seemed to have been, once a reimage is known to show on the disk.
+func (r *Rollout) redoUnconfirmed() {
+	if !r.disks.trusted() || r.failure != nil {
+		return
+	}
+	for _, m := range r.filter(func(m *member) bool { return m.unconfirmed && (isProving(m) || isDone(m)) && !isInHook(m) }) {
+		if m.unconfirmed = false; m.DiskTime.Equal(m.latest.from.DiskTime) && !m.Protected && m.Condition != Stopped {
+			m.passed = false
+			m.reimages--
+			m.begin(Reimaging)
+		}
+	}
+}
+
 // evidenceToCome reports whether an instance that is waiting or under way can yet show what disk times are worth.
 func (r *Rollout) evidenceToCome() bool {
 	return !r.disks.useless && r.some(func(m *member) bool {

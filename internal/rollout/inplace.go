@@ -51,6 +51,7 @@ func (r *Rollout) Observe(fleet Fleet, now time.Time) {
 			r.followOperation(m, proved)
 		}
 	}
+	r.redoUnconfirmed()
 	r.assignTasks()
 	r.presumeReimages()
 	r.judge()

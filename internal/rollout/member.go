@@ -90,6 +90,8 @@ type member struct {
 	reimages           int
 	// upgradedDisk is the time on its OS disk between its upgrade and its reimage.
 	upgradedDisk time.Time
+	// unconfirmed has only been seen busy after a reimage that went unanswered, as another's operation would make it too.
+	unconfirmed bool
 
 	// trials counts how often it has begun Proving, so is zero until it has the change.
 	trials                 int

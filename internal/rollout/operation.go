@@ -48,7 +48,7 @@ func (r *Rollout) Started(step Step) {
 			continue
 		}
 		m.latest = attempt{action: step.Action, from: m.Instance, startedAt: m.seenAt, downBy: m.seenAt.Add(step.Delay + takeDownTime)}
-		m.operation, m.seenUnhealthy = running, false
+		m.operation, m.seenUnhealthy, m.unconfirmed = running, false, false
 		m.attempts++
 	}
 }
@@ -85,6 +85,7 @@ func (r *Rollout) resolveUnanswered(m *member, gap time.Duration) bool {
 	switch waited := r.now.Sub(a.endedAt); {
 	case m.Condition == Busy && waited < settleLimit:
 	case a.from.Condition != Busy && (newDisk || wasBusy), !reimaging && a.from.Stale && !m.Stale:
+		m.unconfirmed = reimaging && !newDisk
 		if a.Result = (Result{}); m.Condition == Failed {
 			a.Failure = m.describe()
 		}
@@ -131,7 +132,7 @@ func (r *Rollout) followOperation(m *member, proved bool) {
 		m.upgradedDisk = m.DiskTime
 		m.begin(Reimaging)
 	default:
-		if m.phase == Reimaging {
+		if m.phase == Reimaging && !m.unconfirmed {
 			r.learnFromDisk(m)
 		}
 		m.rebuilt = m.rebuilt || m.unrestored != ""
