@@ -1,11 +1,14 @@
 package delivery_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/azscale/azscale/internal/lifecycle"
+	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/record"
+	"github.com/azscale/azscale/internal/sandbox/switches"
 )
 
 func rolling(m *managed) {
@@ -143,5 +146,28 @@ func TestRevertingBrokenCustomDataReimagesARollingSet(t *testing.T) {
 		m.customData("one")
 		m.apply()
 		w.delivered()
+	})
+}
+
+func TestReimagesWaitForARollingUpgradeThatAPolicySetsOff(t *testing.T) {
+	t.Parallel()
+	inWorld(t, switches.Settings{switches.OverlapPreempts: true, switches.ReimageMovesDiskTime: false}, func(w *world) {
+		m, reimages, overlaps := w.web(5, rolling), 0, 0
+		w.before = func(exchange sandbox.Exchange) error {
+			if !strings.HasSuffix(exchange.Path, "/reimage") {
+				return nil
+			}
+			if w.Get(webID+"/rollingUpgrades/latest").String("properties.runningStatus.code") == "RollingForward" {
+				overlaps++
+			}
+			if reimages++; reimages == 1 {
+				time.AfterFunc(100*time.Second, func() { w.Fault("policy") })
+			}
+			return nil
+		}
+		m.customData("two")
+		m.apply()
+		equal(w, "reimages during Azure's own upgrade", overlaps, 0)
+		equal(w, "disks lost", w.delivered().DisksLost, 5)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/azscale/azscale/internal/azure"
+	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/rollout"
 	"github.com/azscale/azscale/internal/vmss"
 	"github.com/azscale/azscale/internal/words"
@@ -93,7 +94,7 @@ type run struct {
 	// unanswered counts the lost answers of each step, and unansweredAt is the time of the last.
 	unanswered   map[string]int
 	unansweredAt time.Time
-	// heldUntil is when to go on after Azure was too busy for a step.
+	// heldUntil is when to go on after Azure was too busy for a step, or was moving instances itself.
 	heldUntil time.Time
 	setbacks  azure.Setbacks
 
@@ -131,6 +132,9 @@ func (r *run) advance(ctx context.Context) error {
 	defer r.publish()
 	if slices.ContainsFunc(steps, func(step rollout.Step) bool { return step.Action != rollout.Restore }) || r.engine.Report().Finished {
 		if halted, err := r.checkModel(ctx); halted || err != nil {
+			return err
+		}
+		if err := r.yieldToAzure(ctx); err != nil {
 			return err
 		}
 	}
@@ -174,6 +178,19 @@ func (r *run) checkModel(ctx context.Context) (halted bool, err error) {
 		r.engine.Halt(rollout.ModelChanged, conflict)
 	}
 	return len(r.others.Conflicts) > 0, nil
+}
+
+// yieldToAzure holds the steps back during a rolling upgrade that another's extension has set off. That takes instances
+// down by a budget of its own, and would cut a reimage short.
+func (r *run) yieldToAzure(ctx context.Context) error {
+	if len(r.others.Extensions) == 0 || !r.model.Doc.Is(fields.UpgradeModePath, "Rolling") {
+		return nil
+	}
+	upgrade, err := r.LatestUpgrade(ctx)
+	if upgrade.Running() {
+		r.heldUntil = r.client.Clock().Now().Add(followEvery)
+	}
+	return err
 }
 
 // nameImageMoves adds to a failure that its instances got a newer image along with the change.
