@@ -125,6 +125,8 @@ func (s *setStory) harm(said plan, among []record.Instance, set record.ScaleSet)
 	return restarts, disks
 }
 
+const happened = "the plan said that %d would restart and %d lose their disk; %d and %d did"
+
 // judgeAnnounced compares the plan with what then happened. No run does work of a kind that it did not announce.
 // None does more to the instances that it saw, unless another has since given them more of the same to catch up on.
 // And one that began and ended in peace does just what it said.
@@ -137,7 +139,6 @@ func (s *setStory) judgeAnnounced(set record.ScaleSet) {
 	if s.judgeRepeats(); said.anything || isBystander {
 		return
 	}
-	const happened = "the plan said that %d would restart and %d lose their disk; %d and %d did"
 	// What a surge adds and takes away again costs the user nothing.
 	newcomers := slices.DeleteFunc(slices.Clone(set.Instances), func(i record.Instance) bool { return r.deleted[i.ID] || instanceOf(r.atPlan, i.ID).ID != "" })
 	restarts, disks := s.harm(said, newcomers, set)
@@ -155,8 +156,11 @@ func (s *setStory) judgeAnnounced(set record.ScaleSet) {
 		kept = (restarts == 0 || mayRestart) && (disks == 0 || mayWipe)
 	}
 	s.require(kept || (disks <= said.disks && s.isUnreviewed()), announced, happened, said.restarts, said.disks, restarts, disks)
+	s.judgeExactness(said, restarts, disks)
+}
 
-	o := r.owners[0]
+func (s *setStory) judgeExactness(said plan, restarts, disks int) {
+	r, o := s.now, s.now.owners[0]
 	// While an overprovisioned set grows, Azure lists spare instances that the record leaves out.
 	sameFleet := s.capacity.leaving == 0 && len(s.capacity.counts) == 0 && said.total == len(r.atPlan.Live())
 	if o.err != nil || o.unfinished || !r.isPeaceful() || len(r.owners) > 1 || !sameFleet || r.veiled || o.wish.trigger != o.settled.trigger && o.Type != "" {
