@@ -112,7 +112,7 @@ func TestSecondRollbackOfAFleetLeavesNoSecretsOfTheFirstTry(t *testing.T) {
 		m.set("settings", `{"n":"bad"}`)
 		m.set("protected_settings", `{"key":"two"}`)
 		for range 2 {
-			m.applyFails("was rolled back")
+			m.applyFails("and was rolled back")
 			equal(w, "secrets", w.extensionOn(w.ScaleSet("a").Model, "agent").ProtectedSettings, "")
 		}
 	})

@@ -216,7 +216,7 @@ func TestAFollowerOfAFlexibleSet(t *testing.T) {
 		equal(w, "disks lost", w.delivered().DisksLost, 3)
 		w.Fault("broken-image=2.0.0")
 		w.theirImage("2.0.0")
-		m.applyFails("was rolled back")
+		m.applyFails("and was rolled back")
 		equal(w, "serving", w.ScaleSet("web").Serving, 3)
 		m.plans(lifecycle.NoChange)
 	})

@@ -64,7 +64,7 @@ func TestBrokenImageBreaksOneCanaryOfAllTheSetsThatTakeIt(t *testing.T) {
 			}
 			failures := strings.Join(w.applyAll(sets, parallelism), "\n")
 			equal(w, "sets touched", w.setsTouched(), 1)
-			equal(w, "sets rolled back", strings.Count(failures, "was rolled back"), 1)
+			equal(w, "sets rolled back", strings.Count(failures, "and was rolled back"), 1)
 			equal(w, "sets not started", strings.Count(failures, "was not started"), 3)
 			for _, set := range w.Record().ScaleSets {
 				equal(w, "the image of "+set.Name, set.Model.Image, "example:linux:server:1.0.0")

@@ -124,3 +124,23 @@ func TestInstancesBornWithAHeldChangeAreNotCounted(t *testing.T) {
 		equal(w, "disks lost", w.delivered().DisksLost, 1)
 	})
 }
+
+func TestARevertedHeldChangeIsNoObstacleToARollback(t *testing.T) {
+	t.Parallel()
+	inEachWorld(t, func(w *world) {
+		m := w.web(3)
+		m.block("rollout")["enabled"] = false
+		m.image("2.0.0")
+		m.apply()
+		m.image("1.0.0")
+		m.apply()
+		w.Fault("broken-image=3.0.0")
+		m.block("rollout")["enabled"] = true
+		m.image("3.0.0")
+		m.applyFails("and was rolled back")
+		set := w.ScaleSet("web")
+		equal(w, "the model's image", set.Model.Image, "example:linux:server:1.0.0")
+		equal(w, "serving", set.Serving, 3)
+		equal(w, "touched", len(w.touched()), 1)
+	})
+}

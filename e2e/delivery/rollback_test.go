@@ -110,7 +110,7 @@ func TestARollbackThatTheSettingsHoldBackIsDeliveredOnceTheyAllowIt(t *testing.T
 		w.Fault("broken-custom-data=two")
 		web.customData("two")
 		web.set("instances", 2)
-		web.applyFails("was rolled back", "only the instances that are left stale have the change")
+		web.applyFails("and was rolled back", "only the instances that are left stale have the change")
 		web.customData("one")
 		web.block("rollout")["reimage"] = "auto"
 		web.apply()

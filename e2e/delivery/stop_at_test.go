@@ -355,7 +355,7 @@ func TestInstancesThatAPausedChangeAddsMustPassTheGate(t *testing.T) {
 		w.Fault("broken-image=2.0.0")
 		web.image("2.0.0")
 		web.set("instances", 4)
-		web.applyFails("was rolled back")
+		web.applyFails("and was rolled back")
 		w.delivered()
 	})
 }

@@ -22,6 +22,8 @@ type Update struct {
 	Record        revision.Record
 	// Stored is the state as Terraform gave it, before a takeover has made Before of it. It may be null.
 	Stored cty.Value
+	// Proved is the [Fingerprint] of the last configuration that reached every instance.
+	Proved string
 }
 
 // IsExtensions matches the row that holds a set's extensions.
@@ -209,7 +211,8 @@ func (u Update) undo(failed Plan, exposed []string, p *Plan, newID string) (obst
 	restored, was := u.Restored(), failed.Revision
 	// A rollback's tag vouches for the model only if no extension had to be written after it.
 	wasRestored := failed.earlier.Rollback && len(failed.earlier.Extensions) == 0
-	wasNeverTried := !failed.unfinished.Exists() && !failed.Policy.Delivers(failed.earlier.Needs)
+	// A change that was held back does not count if it still is, or has been reverted.
+	wasNeverTried := !failed.unfinished.Exists() && (!failed.Policy.Delivers(failed.earlier.Needs) || u.Proved == Fingerprint(u.Table, u.Before))
 	// An extension that the change removed has to be written whole, with its secrets.
 	reversal := slices.Concat(u.Diff(u.After, restored), u.Diff(u.WithoutSecrets(restored, IsExtensions), restored))
 	if obstacle = cmp.Or(failed.obstacle(failed.earlier.Exists() && !wasRestored && !wasNeverTried), irreversible(reversal)); obstacle != "" {

@@ -33,11 +33,15 @@ func (s Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 	if known.Arrival != "" && driver.StatusOf(before) == driver.Complete && known.Baseline != nil && !known.Baseline.Lagging {
 		known.Proved = delivery.Fingerprint(s.Table, before)
 	}
+	wasHeld := known.Held != ""
 	known = known.after(outcome, block.Policy)
 	value := s.valueAfter(goal, outcome)
-	if outcome.Kind == delivery.Delivered && known.Held == "" {
+	switch isDelivered := outcome.Kind == delivery.Delivered; {
+	case isDelivered && known.Held == "":
 		known.Proved = delivery.Fingerprint(s.Table, value)
-	} else if !request.IsRevert && known.Proved == delivery.Fingerprint(s.Table, planned) {
+	case isDelivered && wasHeld && known.Pause == nil:
+		// It may have reverted a change that was held back, and has proved nothing.
+	case !request.IsRevert && known.Proved == delivery.Fingerprint(s.Table, planned):
 		// It is putting back what had drifted. Going on with that is no revert.
 		known.Proved = ""
 	}
