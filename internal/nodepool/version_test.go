@@ -10,6 +10,7 @@ import (
 	"github.com/azscale/azscale/internal/fields"
 	"github.com/azscale/azscale/internal/lifecycle"
 	"github.com/azscale/azscale/internal/nodepool"
+	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/switches"
 )
 
@@ -126,6 +127,21 @@ func TestTheSurgeOfAnUpgradeUnderWayDoesNotOutdateAPlan(t *testing.T) {
 		if _, err := (nodepool.Resource{}).Update(t.Context(), &lifecycle.Call{Azure: w.connect(), Config: planned}, prior, planned); err != nil {
 			t.Fatal(err)
 		}
+		w.expect("a", "orchestratorVersion", "1.33", "count", 3)
+	})
+}
+
+func TestTheSurgeOfAnUnansweredUpgradeThatFailsDoesNotStay(t *testing.T) {
+	eachWay(t, func(_ *testing.T, w *world) {
+		w.given("a", on("1.32"))
+		w.Fault("blocked-drain")
+		writes := 0
+		w.dropAnswers, w.onWrite = true, func(sandbox.Exchange) {
+			if writes++; writes == 2 {
+				w.ClearFaults()
+			}
+		}
+		w.apply("a", on("1.33"))
 		w.expect("a", "orchestratorVersion", "1.33", "count", 3)
 	})
 }
