@@ -28,6 +28,8 @@ type run struct {
 	mayRotate bool
 	// recounts is true if the pool may have more nodes than its count: it shrinks, or an earlier apply stopped short.
 	recounts bool
+	// autoscaledBefore is the autoscaler's count from before an earlier apply that failed, or nil.
+	autoscaledBefore *int
 	// expect says why the run must not begin on the pair that it finds. A destroy has none.
 	expect func(rotation.Pair) error
 	// mayBeGone is true if finding no pool is no surprise: the plan said so, or this run has created or deleted one.
@@ -149,6 +151,7 @@ func (r *run) look(ctx context.Context) error {
 			return err
 		}
 	}
+	r.discountSurge(pair)
 	if err := r.checkUndisturbed(pair); err != nil {
 		return err
 	}
@@ -157,6 +160,17 @@ func (r *run) look(ctx context.Context) error {
 	}
 	r.compare(pair)
 	return nil
+}
+
+// discountSurge takes a failed upgrade's extra nodes off an autoscaled pool's count. Sent back, they would stay, and each try would add more.
+func (r *run) discountSurge(pair rotation.Pair) {
+	pool, before := pair.Original, r.autoscaledBefore
+	if before == nil || pool == nil || pair.Interim != nil || !pool.Auto || pool.State != rotation.Failed {
+		return
+	}
+	if gained := pool.Count - *before; 0 < gained && gained <= fields.PoolSurge(r.cluster.Documents[pool.Name], *before) {
+		pool.Count = *before
+	}
 }
 
 // compare notes on each pool of the pair how it differs from the wanted state.

@@ -145,3 +145,17 @@ func TestTheSurgeOfAnUnansweredUpgradeThatFailsDoesNotStay(t *testing.T) {
 		w.expect("a", "orchestratorVersion", "1.33", "count", 3)
 	})
 }
+
+func TestFailedUpgradesDoNotGrowAnAutoscaledPool(t *testing.T) {
+	inWorld(t, switches.Settings{switches.AutoscaledCountIgnored: false}, func(_ *testing.T, w *world) {
+		pool := autoscaled.with(args{"node_count": 3, "max_count": 9, "orchestrator_version": "1.32"})
+		w.given("a", pool)
+		upgraded := pool.with(args{"orchestrator_version": "1.33"})
+		w.Fault("blocked-drain")
+		w.applyFails(upgraded, "PodDrainFailure")
+		w.applyFails(upgraded, "PodDrainFailure")
+		w.ClearFaults()
+		w.apply("a", upgraded)
+		w.expect("a", "count", 3)
+	})
+}
