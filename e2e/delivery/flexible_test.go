@@ -334,6 +334,23 @@ func TestARecoveryIsNoTraceOfAReimage(t *testing.T) {
 	}
 }
 
+func TestAnothersExtensionIsNoTraceOfAReimage(t *testing.T) {
+	t.Parallel()
+	inWorld(t, switches.Settings{switches.FlexibleReimageActs: false}, func(w *world) {
+		m := w.flexible(2)
+		w.before = func(exchange sandbox.Exchange) error {
+			if atUpgrade(exchange) {
+				w.before = nil
+				time.AfterFunc(time.Second, func() { w.Fault("policy") })
+			}
+			return nil
+		}
+		inOSProfile(m, "dHdv")
+		m.apply()
+		equal(w, "disks lost", w.ScaleSet("web").DisksLost, 2)
+	})
+}
+
 func TestAResumedRunReimagesAMachineThatWasBornJustBeforeTheWrite(t *testing.T) {
 	t.Parallel()
 	inWorld(t, nil, func(w *world) {

@@ -10,7 +10,7 @@ func (r *Rollout) wasIgnored(m *member) bool {
 	// Health comes and goes by itself after a restart, and a machine that was not healthy may simply recover.
 	mayBeBooting := was.Condition == Unhealthy || (m.phase == Reimaging && m.before.Cost.Has(Restart|NewImage))
 	onlyHealth := mayBeBooting && (m.Condition == Healthy || m.Condition == Unhealthy)
-	traced := !m.OperatedAt.Equal(was.OperatedAt) || m.DiskName != was.DiskName || m.Stale != was.Stale ||
+	traced := !m.OperatedAt.Equal(was.OperatedAt) || m.DiskName != was.DiskName || (was.Stale && !m.Stale) ||
 		(m.Condition != was.Condition && !onlyHealth) || m.lastBusy.After(m.latest.startedAt)
 	if m.latest.Failure != "" || m.OperatedAt.IsZero() || traced {
 		return false
