@@ -166,3 +166,13 @@ func TestInstancesThatCannotTakeTheChangeAreNamed(t *testing.T) {
 		m.plans(lifecycle.NoChange)
 	})
 }
+
+func TestChangedTriggersNameTheirWorkWhereNoInstanceCanTakeIt(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		w.theirSet(0)
+		keeper := declare(w.keeper())
+		keeper.set("triggers", map[string]any{"image": "9.0.0"})
+		keeper.save("0 will lose their OS disk", "Needs a new OS disk, at worst")
+	})
+}

@@ -135,6 +135,14 @@ func (p Plan) catchUpCauses() []string {
 	case p.keepsDisks:
 		lines = append(lines, "Only extensions have changed, and not in this apply, so no disk is replaced. "+DeliverSecret)
 	}
+	if p.modelMayChange && p.Policy.Enabled && p.gatedForecast().Touched() == 0 {
+		// No count shows the kind of work, to which the apply is held.
+		worst := "a new OS disk"
+		if p.Policy.Reimage == rollout.ReimageNever {
+			worst = "a restart"
+		}
+		lines = append(lines, "Needs "+worst+", at worst, on any instance that is added or comes within reach before the apply.")
+	}
 	if first := slices.IndexFunc(p.Snapshot.Instances, vmss.Instance.ShowsDifference); first >= 0 {
 		instance := p.Snapshot.Instances[first]
 		lines = append(lines, fmt.Sprintf("Instance %s differs in %s.", instance.ID, words.List(instance.Differs)))
