@@ -212,3 +212,18 @@ func TestASurgeDoesNotGrowOnAnImageThatCrossedItsWrite(t *testing.T) {
 		equal(w, "instances ever", len(w.ScaleSet("web").Instances), 2)
 	})
 }
+
+func TestPuttingBackAnothersImageEarnsABrokenChangeNoSecondCanary(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		m := w.web(4)
+		m.block("rollout")["max_unavailable"], m.block("rollout")["on_failure"] = "2", "halt"
+		w.Fault("broken-custom-data=two")
+		m.customData("two")
+		m.applyFails("instance 0")
+		w.theirImage("2.0.0")
+		m.applyFails("instance 0")
+		m.applyFails("instance 0")
+		equal(w, "serving", w.ScaleSet("web").Serving, 3)
+	})
+}

@@ -22,8 +22,8 @@ type Update struct {
 	Record        revision.Record
 	// Stored is the state as Terraform gave it, before a takeover has made Before of it. It may be null.
 	Stored cty.Value
-	// Proved is the [Fingerprint] of the last configuration that reached every instance.
-	Proved string
+	// Proved is the [Fingerprint] of the last configuration that reached every instance, and Attempted that of an unfinished one.
+	Proved, Attempted string
 }
 
 // IsExtensions matches the row that holds a set's extensions.
@@ -122,8 +122,8 @@ func (u Update) chooseRevision(p *Plan, newID string) {
 	needs := p.Policy.Widen(outstanding.Needs()) | p.earlier.Needs
 	p.Revision = revision.Revision{
 		ID: newID, Time: model.Time, Needs: needs, Held: !p.Policy.Delivers(needs), First: u.Record.Unsaved,
-		ExtensionSecrets: extensionSecrets || p.earlier.ExtensionSecrets, Down: p.Snapshot.IDs(vmss.Instance.IsDown),
-		MissedReimage: missedReimage(p.Snapshot),
+		ExtensionSecrets: extensionSecrets || p.earlier.ExtensionSecrets,
+		Down:             p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !u.hasFelled(*p, i) }), MissedReimage: missedReimage(p.Snapshot),
 	}
 	if p.IsRevert && p.Pause != nil && !p.unfinished.Exists() {
 		// As after a rollback, the instances that never had the change are owed nothing.
@@ -132,6 +132,12 @@ func (u Update) chooseRevision(p *Plan, newID string) {
 	if ownSecrets != nil || p.earlier.Secrets != "" {
 		p.Revision.SendSecrets(u.digest(u.After, IsNotExtensions), p.earlier, ownSecrets)
 	}
+}
+
+// hasFelled reports whether an instance went down in an earlier try of this configuration. Putting back what another has
+// changed since makes a new revision, which earns no new canary.
+func (u Update) hasFelled(p Plan, i vmss.Instance) bool {
+	return p.IsNew && p.unfinished.Needs != 0 && i.IsDown() && !slices.Contains(p.unfinished.Down, i.ID) && u.Attempted == Fingerprint(u.Table, u.After)
 }
 
 // releases reports whether a change that was held back or paused goes on: with a new one, or since the settings now let it.
@@ -175,7 +181,7 @@ func (u Update) chooseChange(p *Plan) {
 	if p.unfinished.Exists() && (change.Resumed || !slices.ContainsFunc(p.Changes, func(c fields.Change) bool { return c.Secret })) {
 		change = p.marking(change, rollout.Tried, func(i vmss.Instance) bool { return !lacksOurs(i) })
 	}
-	p.Change = change
+	p.Change = p.marking(change, rollout.Felled, func(i vmss.Instance) bool { return u.hasFelled(*p, i) })
 }
 
 // claimExtensions checks the extensions that the configuration names for the first time.

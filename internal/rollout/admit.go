@@ -193,7 +193,8 @@ func (g *gate) settling(m *member) bool {
 func (g *gate) suspect(m *member) bool {
 	c := g.change
 	hasNewDisk := g.sinceWrite(m.DiskTime) || ((m.DiskTime.IsZero() || c.Written.IsZero()) && c.Needs.Has(NewImage) && m.OnImage)
-	return c.Resumed && !m.Condition.Serving() && !g.wasDownAtWrite(m) && (m.exposed || c.Hidden || m.Condition == Failed || hasNewDisk)
+	mayHaveIt := c.Knows(m.ID, Felled) || (c.Resumed && (m.exposed || c.Hidden || m.Condition == Failed || hasNewDisk))
+	return mayHaveIt && !m.Condition.Serving() && !g.wasDownAtWrite(m)
 }
 
 // wasDownAtWrite reports whether an instance is known not to have served before the change. A failed extension

@@ -69,6 +69,8 @@ const (
 	Exempt
 	// Paused lies beyond stop_at.
 	Paused
+	// Felled went down while an earlier run was delivering this same configuration.
+	Felled
 )
 
 // With returns the change with a fact recorded of those instances.

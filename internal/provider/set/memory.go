@@ -38,6 +38,8 @@ type memory struct {
 	driver.History
 	// Proved is the fingerprint of the last configuration that reached every instance.
 	Proved string `json:"proved,omitempty"`
+	// Attempted is that of the configuration whose revision is pending.
+	Attempted string `json:"attempted,omitempty"`
 	// HeldUnder are the settings that held a change back. They may be the provider's, whose change makes no diff.
 	HeldUnder string `json:"held_under,omitempty"`
 

@@ -82,7 +82,7 @@ func (s Resource) Plan(ctx context.Context, call *lifecycle.Call, prior lifecycl
 }
 
 func (s Resource) goal(before, planned cty.Value, known memory) delivery.Update {
-	return delivery.Update{Table: s.Table, Before: before, After: planned, Record: known.Record, Proved: known.Proved}
+	return delivery.Update{Table: s.Table, Before: before, After: planned, Record: known.Record, Proved: known.Proved, Attempted: known.Attempted}
 }
 
 func (s Resource) request(block driver.Block, goal delivery.Update, known memory) delivery.Request {

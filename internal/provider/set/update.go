@@ -45,6 +45,9 @@ func (s Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecy
 		// It is putting back what had drifted. Going on with that is no revert.
 		known.Proved = ""
 	}
+	if known.Attempted = ""; known.Pending != "" && outcome.Undo == nil {
+		known.Attempted = delivery.Fingerprint(s.Table, planned)
+	}
 	state := known.state(driver.WithStatus(value, known.Pending != "", known.Pause.Holds(block.Policy)))
 	if promised := planned.GetAttr(revisionAttribute); promised.IsKnown() && err == nil {
 		// Terraform holds an apply to its plan. The next refresh corrects what that could not know.
