@@ -180,10 +180,10 @@ func (r *run) checkModel(ctx context.Context) (halted bool, err error) {
 	return len(r.others.Conflicts) > 0, nil
 }
 
-// yieldToAzure holds the steps back during a rolling upgrade that another's extension has set off. That takes instances
+// yieldToAzure holds the steps back during a rolling upgrade that another's write has set off. That takes instances
 // down by a budget of its own, and would cut a reimage short.
 func (r *run) yieldToAzure(ctx context.Context) error {
-	if len(r.others.Extensions) == 0 || !r.model.Doc.Is(fields.UpgradeModePath, "Rolling") {
+	if !r.model.Doc.Is(fields.UpgradeModePath, "Rolling") {
 		return nil
 	}
 	upgrade, err := r.LatestUpgrade(ctx)
