@@ -166,6 +166,10 @@ func (s *setStory) judgeExactness(said plan, restarts, disks int) {
 	if o.err != nil || o.unfinished || !r.isPeaceful() || len(r.owners) > 1 || !sameFleet || r.veiled || o.wish.trigger != o.settled.trigger && o.Type != "" {
 		return
 	}
+	// An instance that took another's image without a new disk may or may not get one on the way back, so the plan counts it.
+	if replacesDisk, isTurned := s.switches[switches.ImageUpgradeReplacesDisk]; isTurned && !replacesDisk && s.others.drifted {
+		return
+	}
 	exact := (max(restarts, disks-len(r.deleted)) == said.restarts || said.mayRestart) && disks == said.disks
 	s.require(exact, announced, happened, said.restarts, said.disks, restarts, disks)
 }
