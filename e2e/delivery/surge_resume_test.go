@@ -291,3 +291,18 @@ func TestReadThatIsRefusedInMidSurgeLeavesNoExtraInstance(t *testing.T) {
 		w.keptCapacity(3)
 	})
 }
+
+func TestThePlanNamesAnExtraInstanceThatHasNothingLeftToReplace(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, surging("1"))
+		m.image("2.0.0")
+		m.killApply(atGrowth)
+		w.Skip(10 * time.Minute)
+		w.Must(http.MethodPost, webID+"/manualupgrade", `{"instanceIds":["0","1"]}`)
+		w.Skip(10 * time.Minute)
+		m.apply()
+		m.warned("has left 1 instance too many")
+		equal(w, "capacity", w.delivered().Capacity, 2)
+	})
+}

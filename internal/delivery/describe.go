@@ -173,6 +173,9 @@ func (p Plan) Caveats(f rollout.Forecast) (lines []string) {
 }
 
 func (p Plan) surplusLines() []string {
+	if idle := p.idleExtras(); idle > 0 {
+		return []string{fmt.Sprintf("An unfinished surge has left %s too many, with no old one to replace. As many are deleted.", words.Count(idle))}
+	}
 	if p.surplus() == 0 {
 		return nil
 	}

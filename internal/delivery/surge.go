@@ -63,6 +63,15 @@ func (p Plan) surplus() int {
 	return 0
 }
 
+// idleExtras counts those of a surge that goes on, where someone else has upgraded the instances that they were to replace.
+func (p Plan) idleExtras() int {
+	capacity, span := p.Snapshot.Model.Capacity(), p.unfinished.Span
+	if p.surplus() > 0 || !span.Holds(capacity) {
+		return 0
+	}
+	return max(0, capacity-span.Start-len(p.Forecast().Replaced))
+}
+
 // trimmed names the surplus, if it can be told yet.
 func (p Plan) trimmed() (ids []string) {
 	if p.surplus() == 0 {
