@@ -16,7 +16,7 @@ const (
 	DefaultInterval = time.Minute
 	// DefaultTimeout bounds one evaluation. It is real time, as a faster clock makes no server or program faster.
 	DefaultTimeout = 30 * time.Second
-	// SideBySide is how many instances a rollout has judged at once.
+	// SideBySide is how many instances are judged at once.
 	SideBySide = 16
 )
 

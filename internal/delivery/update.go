@@ -122,8 +122,8 @@ func (u Update) chooseRevision(p *Plan, newID string) {
 	needs := p.Policy.Widen(outstanding.Needs()) | p.earlier.Needs
 	p.Revision = revision.Revision{
 		ID: newID, Time: model.Time, Needs: needs, Held: !p.Policy.Delivers(needs), First: u.Record.Unsaved,
-		ExtensionSecrets: extensionSecrets || p.earlier.ExtensionSecrets,
-		Down:             p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !u.hasFelled(*p, i) }), MissedReimage: missedReimage(p.Snapshot),
+		ExtensionSecrets: extensionSecrets || p.earlier.ExtensionSecrets, MissedReimage: missedReimage(p.Snapshot),
+		Down: p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !u.hasFelled(*p, i) }),
 	}
 	if p.IsRevert && p.Pause != nil && !p.unfinished.Exists() {
 		// As after a rollback, the instances that never had the change are owed nothing.
