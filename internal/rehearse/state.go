@@ -58,7 +58,7 @@ func (s *script) cut(whole stateFile, schemas map[string]*tfjson.SchemaBlock, bu
 	return state
 }
 
-// maskPrivate replaces the key, and the fingerprint by which a revert is known: it is a digest of secrets too.
+// maskPrivate replaces the key, and the fingerprints by which a revert and a retry are known: they are digests of secrets too.
 func (s *script) maskPrivate(p *part, azure *sandbox.Sandbox) []byte {
 	var keys map[string][]byte
 	_ = json.Unmarshal(p.prior.Private, &keys) // the provider too takes what it cannot read for none
@@ -69,14 +69,8 @@ func (s *script) maskPrivate(p *part, azure *sandbox.Sandbox) []byte {
 	if private.Has("memory.key") {
 		private.Set("memory.key", revision.NewKey())
 	}
-	if proved, table := private.Text("memory.proved"), tableOf(p.Type); proved != "" && table != nil {
-		private.Set("memory.proved", s.mask.token(proved))
-		for state, masked := range map[*plan.State]map[string]any{&p.Before: p.before, &p.After: p.after} {
-			if masked != nil && proved == delivery.Fingerprint(table, state.At().As(table.Type())) {
-				private.Set("memory.proved", delivery.Fingerprint(table, valueOf(masked, table)))
-			}
-		}
-	}
+	s.maskFingerprint(p, private, "memory.proved")
+	s.maskFingerprint(p, private, "memory.attempted")
 	if last := private.Object("memory.last.model"); last != nil {
 		s.mask.document(last)
 		// A rollout that has nothing left to do knows the model as the copy spells it.
@@ -87,6 +81,20 @@ func (s *script) maskPrivate(p *part, azure *sandbox.Sandbox) []byte {
 	keys["azscale"], _ = json.Marshal(private) // it was JSON
 	encoded, _ := json.Marshal(keys)
 	return encoded
+}
+
+// maskFingerprint keeps one that stands for the part's values standing for the masked ones.
+func (s *script) maskFingerprint(p *part, private document.Object, path string) {
+	fingerprint, table := private.Text(path), tableOf(p.Type)
+	if fingerprint == "" || table == nil {
+		return
+	}
+	private.Set(path, s.mask.token(fingerprint))
+	for state, masked := range map[*plan.State]map[string]any{&p.Before: p.before, &p.After: p.after} {
+		if masked != nil && fingerprint == delivery.Fingerprint(table, state.At().As(table.Type())) {
+			private.Set(path, delivery.Fingerprint(table, valueOf(masked, table)))
+		}
+	}
 }
 
 func valueOf(values map[string]any, table fields.Table) cty.Value {
