@@ -28,8 +28,8 @@ type run struct {
 	mayRotate bool
 	// recounts is true if the pool may have more nodes than its count: it shrinks, or an earlier apply stopped short.
 	recounts bool
-	// autoscaledBefore is the autoscaler's count from before an earlier apply that failed, or nil.
-	autoscaledBefore *int
+	// countAsked is the count that went with a write which may have ended in a failed upgrade, or nil.
+	countAsked *int
 	// expect says why the run must not begin on the pair that it finds. A destroy has none.
 	expect func(rotation.Pair) error
 	// mayBeGone is true if finding no pool is no surprise: the plan said so, or this run has created or deleted one.
@@ -162,10 +162,10 @@ func (r *run) look(ctx context.Context) error {
 	return nil
 }
 
-// discountSurge takes a failed upgrade's extra nodes off an autoscaled pool's count. Sent back, they would stay, and each try would add more.
+// discountSurge takes a failed upgrade's extra nodes off the pool's count. Sent back, they would stay, and each try would add more.
 func (r *run) discountSurge(pair rotation.Pair) {
-	pool, before := pair.Original, r.autoscaledBefore
-	if before == nil || pool == nil || pair.Interim != nil || !pool.Auto || pool.State != rotation.Failed {
+	pool, before := pair.Original, r.countAsked
+	if before == nil || pool == nil || pair.Interim != nil || pool.State != rotation.Failed {
 		return
 	}
 	if gained := pool.Count - *before; 0 < gained && gained <= fields.PoolSurge(r.cluster.Documents[pool.Name], *before) {

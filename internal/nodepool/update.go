@@ -26,7 +26,10 @@ func (Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecycl
 	}
 	r := &run{
 		call: call, id: id, goal: known.goal(call.Config, owned, wanted), owned: owned, wanted: wanted,
-		mayRotate: len(changes.With(fields.Rotate)) > 0 || known.Rotating, mayBeGone: known.Vanishing, autoscaledBefore: known.AutoscaledBefore,
+		mayRotate: len(changes.With(fields.Rotate)) > 0 || known.Rotating, mayBeGone: known.Vanishing,
+	}
+	if isOn(prior.Value, "auto_scaling_enabled") {
+		r.countAsked = known.AutoscaledBefore
 	}
 	block := known.block(call, prior.Value, planned)
 	r.goal.Policy, r.goal.Hurried, r.judging.checks = block.policy, block.isHurried(), block.checks()

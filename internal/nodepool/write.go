@@ -26,7 +26,9 @@ func (r *run) attempt(ctx context.Context, engine *rotation.Rotation, step rotat
 	wait, again := r.setbacks.After(outcome)
 	if azure.IsUnanswered(outcome) {
 		// The next look shows whether Azure took the write, and the step is chosen again only if it did not.
-		engine.Unanswered(step)
+		if step.Action == rotation.Settle {
+			r.countAsked = &step.Shape.Count
+		}
 		r.unanswered[step.String()]++
 		wait, again = lookInterval, r.unanswered[step.String()] < maxUnanswered
 	}

@@ -52,8 +52,6 @@ type Rotation struct {
 
 	latest   Step      // the latest write, if it succeeded
 	latestAt time.Time // of the first look after the latest write
-	// unanswered is the latest write whose answer was lost.
-	unanswered Step
 
 	ahead      string // how the rotation that this one is queued behind last looked
 	aheadSince time.Time
@@ -98,17 +96,10 @@ func (r *Rotation) Ended(step Step, outcome error) {
 	}
 }
 
-// Unanswered records a write that Azure may have taken. The next list decides whether it is chosen again.
-func (r *Rotation) Unanswered(step Step) { r.unanswered = step }
-
 // Next returns the step to take. now is the driver's own clock.
 func (r *Rotation) Next(pools []Pool, now time.Time) (Step, error) {
 	pools = r.believed(pools)
 	pair := Find(pools, r.goal.Name)
-	if r.unanswered.Action == Settle && !r.goal.SetCount && pair.Original != nil && pair.Original.State == Failed {
-		// AKS counts the surge nodes of an upgrade that has failed.
-		r.goal.Count, r.goal.SetCount = r.unanswered.Shape.Count, true
-	}
 	rotating := !r.goal.Gone && (pair.Interim != nil || (pair.Original != nil && pair.Original.Outdated))
 	r.latestAt = cmp.Or(r.latestAt, now)
 	step, err := r.choose(pools, pair, rotating, now)
