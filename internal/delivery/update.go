@@ -119,11 +119,11 @@ func (u Update) chooseRevision(p *Plan, newID string) {
 		p.Revision = p.earlier
 		return
 	}
-	needs := p.Policy.Widen(outstanding.Needs()) | p.earlier.Needs
+	needs, felled := p.Policy.Widen(outstanding.Needs())|p.earlier.Needs, u.felled(*p)
 	p.Revision = revision.Revision{
 		ID: newID, Time: model.Time, Needs: needs, Held: !p.Policy.Delivers(needs), First: u.Record.Unsaved,
 		ExtensionSecrets: extensionSecrets || p.earlier.ExtensionSecrets, MissedReimage: missedReimage(p.Snapshot),
-		Down: p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !u.hasFelled(*p, i) }),
+		Down: p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !slices.Contains(felled, i.ID) }),
 	}
 	if p.IsRevert && p.Pause != nil && !p.unfinished.Exists() {
 		// As after a rollback, the instances that never had the change are owed nothing.
@@ -134,10 +134,13 @@ func (u Update) chooseRevision(p *Plan, newID string) {
 	}
 }
 
-// hasFelled reports whether an instance went down in an earlier try of this configuration. Putting back what another has
+// felled lists the instances that went down in an earlier try of this configuration. Putting back what another has
 // changed since makes a new revision, which earns no new canary.
-func (u Update) hasFelled(p Plan, i vmss.Instance) bool {
-	return p.IsNew && p.unfinished.Needs != 0 && i.IsDown() && !slices.Contains(p.unfinished.Down, i.ID) && u.Attempted == Fingerprint(u.Table, u.After)
+func (u Update) felled(p Plan) []string {
+	if !p.IsNew || p.unfinished.Needs == 0 || u.Attempted != Fingerprint(u.Table, u.After) {
+		return nil
+	}
+	return p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !slices.Contains(p.unfinished.Down, i.ID) })
 }
 
 // releases reports whether a change that was held back or paused goes on: with a new one, or since the settings now let it.
@@ -181,7 +184,7 @@ func (u Update) chooseChange(p *Plan) {
 	if p.unfinished.Exists() && (change.Resumed || !slices.ContainsFunc(p.Changes, func(c fields.Change) bool { return c.Secret })) {
 		change = p.marking(change, rollout.Tried, func(i vmss.Instance) bool { return !lacksOurs(i) })
 	}
-	p.Change = p.marking(change, rollout.Felled, func(i vmss.Instance) bool { return u.hasFelled(*p, i) })
+	p.Change = change.With(rollout.Felled, u.felled(*p)...)
 }
 
 // claimExtensions checks the extensions that the configuration names for the first time.
