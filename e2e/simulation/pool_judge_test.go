@@ -38,7 +38,7 @@ func (s *poolStory) judge(r *run, before record.Record) bool {
 		if p.err == nil {
 			s.judgeSuccess(p, now)
 		}
-		p.unfinished, p.atFailure = p.err != nil, cluster.Timeline[len(cluster.Timeline)-1].Ready[p.name]
+		p.unfinished = p.err != nil
 	}
 	return !slices.ContainsFunc(s.pools, func(p *pool) bool { return p.unfinished })
 }
@@ -124,9 +124,7 @@ func (s *poolStory) judgeSuccess(p *pool, now record.Record) {
 	// A count that a killed run sent, and that the configuration then took back, is as one set from outside.
 	if p.wish.autoscaled || p.wish.count == p.settled.count {
 		s.excused(untracedCount, !p.wish.autoscaled && !p.scaled && len(nodes) != p.wish.count)
-		// So is the surge node of a failed upgrade, which AKS reports in an autoscaled pool's count.
-		leftOver := p.wish.autoscaled && p.unfinished && len(nodes) == p.atFailure
-		s.require(slices.Contains(p.counts, len(nodes)) || s.excused(untracedCount, leftOver), polite, "%s has %d nodes, having been asked for %v", p.name, len(nodes), p.counts)
+		s.require(slices.Contains(p.counts, len(nodes)), polite, "%s has %d nodes, having been asked for %v", p.name, len(nodes), p.counts)
 	} else {
 		s.require(len(nodes) == p.wish.count, promise, "%s has %d nodes", p.name, len(nodes))
 	}

@@ -31,8 +31,6 @@ type pool struct {
 	// counts are the numbers of nodes that anyone has asked for since the pool was last at rest.
 	counts   []int
 	restedAt time.Time
-	// atFailure is the number that the last unfinished run left.
-	atFailure int
 	// marked is true once someone else has given it a tag and a label.
 	marked bool
 	// scaled is true once an autoscaler may have acted on it, and rescaled if that was in the latest run.

@@ -156,19 +156,22 @@ func (s *setStory) judgeAnnounced(set record.ScaleSet) {
 		kept = (restarts == 0 || mayRestart) && (disks == 0 || mayWipe)
 	}
 	s.require(kept || (disks <= said.disks && s.isUnreviewed()), announced, happened, said.restarts, said.disks, restarts, disks)
-	s.judgeExactness(said, restarts, disks)
+	s.judgeExactness(said, set, restarts, disks)
 }
 
-func (s *setStory) judgeExactness(said plan, restarts, disks int) {
+func (s *setStory) judgeExactness(said plan, set record.ScaleSet, restarts, disks int) {
 	r, o := s.now, s.now.owners[0]
 	// While an overprovisioned set grows, Azure lists spare instances that the record leaves out.
 	sameFleet := s.capacity.leaving == 0 && len(s.capacity.counts) == 0 && said.total == len(r.atPlan.Live())
 	if o.err != nil || o.unfinished || !r.isPeaceful() || len(r.owners) > 1 || !sameFleet || r.veiled || o.wish.trigger != o.settled.trigger && o.Type != "" {
 		return
 	}
-	// An instance that took another's image without a new disk may or may not get one on the way back, so the plan counts it.
-	if replacesDisk, isTurned := s.switches[switches.ImageUpgradeReplacesDisk]; isTurned && !replacesDisk && s.others.drifted {
-		return
+	// An upgrade to another image is announced as a lost disk. So is the way back for an instance whose disk never got it.
+	for _, was := range r.atPlan.Live() {
+		now := instanceOf(set, was.ID)
+		if disks < said.disks && was.LatestModel && was.Runs.Image != r.atPlan.Model.Image && was.Runs.Image == set.Model.Image && now.DisksLost == was.DisksLost {
+			restarts, disks = min(restarts+1, said.restarts), disks+1
+		}
 	}
 	exact := (max(restarts, disks-len(r.deleted)) == said.restarts || said.mayRestart) && disks == said.disks
 	s.require(exact, announced, happened, said.restarts, said.disks, restarts, disks)
