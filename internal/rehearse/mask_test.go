@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -45,5 +46,19 @@ func TestSensitiveValuesAreHidden(t *testing.T) {
 	}
 	if got := m.hideInReport("<b>code&amp;name</b>"); got != "<b>(sensitive)</b>" {
 		t.Errorf("a page is %q", got)
+	}
+}
+
+func TestPrivateStateKeepsNoDigestOfSecrets(t *testing.T) {
+	private, _ := json.Marshal(map[string][]byte{
+		"azscale": []byte(`{"format": 1, "memory": {"key": "SECRET-1", "proved": "SECRET-2", "attempted": "SECRET-3", "finished": "k3xq7m2hd4ps"}}`),
+	})
+	set := &part{Instance: &plan.Instance{Type: "azscale_linux_virtual_machine_scale_set"}, prior: &stateInstance{Private: private}}
+	var masked map[string][]byte
+	if err := json.Unmarshal((&script{mask: newMask(nil)}).maskPrivate(set, nil), &masked); err != nil {
+		t.Fatal(err)
+	}
+	if got := string(masked["azscale"]); strings.Contains(got, "SECRET") || !strings.Contains(got, "k3xq7m2hd4ps") {
+		t.Errorf("the copy's private state is %s", got)
 	}
 }
