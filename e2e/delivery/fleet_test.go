@@ -92,6 +92,20 @@ func TestFleetStopsAtTheFirstFailure(t *testing.T) {
 	})
 }
 
+func TestTakingAFailedFleetOffAgainDoesNotBringAnothersSizeAlong(t *testing.T) {
+	t.Parallel()
+	inEachWorld(t, func(w *world) {
+		w.taggedSet("a", "web")
+		w.taggedSet("b", "web")
+		w.Fault("failing-extension=agent,on=b")
+		w.midway(3, func() { w.Send(http.MethodPatch, sandboxtest.SetID("a"), `{"sku":{"name":"Standard_F16"}}`) })
+		m := w.fleet()
+		m.applyFails("on b failed")
+		equal(w, "restarts", w.ScaleSet("a").Restarts, 0)
+		m.warned("stays on some sets", "Standard_F16")
+	})
+}
+
 func TestFleetNeedsExactlyOneScope(t *testing.T) {
 	t.Parallel()
 	inWorld(t, nil, func(w *world) {

@@ -152,8 +152,7 @@ func (f Fleet) Create(ctx context.Context, call *lifecycle.Call, planned cty.Val
 		return known.state(withSets(fields.With(planned, "id", id), known.Sets), false), nil
 	}
 	if runner.BlamesTheChange(err) && ctx.Err() == nil {
-		known.Histories = nil
-		if undoErr := f.removeFrom(ctx, call, &known, planned, added); undoErr != nil {
+		if undoErr := f.removeFrom(ctx, call, &added, planned, added.Sets); undoErr != nil {
 			call.Warn("Extension "+fields.Text(planned, "name")+" stays on some sets", "Taking it off the sets that it had reached failed: %v", undoErr)
 		}
 	}
@@ -176,11 +175,11 @@ func (f Fleet) Update(ctx context.Context, call *lifecycle.Call, prior lifecycle
 }
 
 // spread installs the extension set by set, and then takes it off those that are no longer selected.
-// added are the sets that had no such extension before.
-func (f Fleet) spread(ctx context.Context, call *lifecycle.Call, known *memory, prior, planned cty.Value) (added []string, err error) {
+// added holds the sets that had no such extension before, as they were found: taking it off again must bring nothing else along.
+func (f Fleet) spread(ctx context.Context, call *lifecycle.Call, known *memory, prior, planned cty.Value) (added memory, err error) {
 	ids, err := selected(ctx, call.Azure, planned)
 	if err != nil {
-		return nil, err
+		return added, err
 	}
 	if len(ids) == 0 {
 		call.Warn("Extension "+fields.Text(planned, "name")+": no scale set is selected", "One that appears later makes the next plan an update.")
@@ -191,7 +190,8 @@ func (f Fleet) spread(ctx context.Context, call *lifecycle.Call, known *memory, 
 		if !hasLeftNothing(outcome) && !containsID(known.Sets, id) {
 			known.Sets = append(known.Sets, id)
 			if outcome.Plan.Adopted == nil {
-				added = append(added, id)
+				added.Sets = append(added.Sets, id)
+				added.remember(id, driver.History{Baseline: outcome.Plan.Baseline()})
 			}
 		}
 		if driver.UnlessGone(err) != nil {

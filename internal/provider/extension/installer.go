@@ -78,7 +78,7 @@ func (in installer) read(ctx context.Context, id string) (reading, error) {
 		history.Pause = nil
 	}
 	found.isBehind, history.Baseline = history.Pause == nil && in.IsBehind(snapshot, in.block.Policy), delivery.NewBaseline(snapshot, revision.Revision{})
-	in.known.remember(r.Set, history)
+	in.known.remember(r.Set.ID.String(), history)
 	return found, nil
 }
 
@@ -129,7 +129,7 @@ func (in installer) install(ctx context.Context, id string, prior cty.Value) (de
 		if err != nil || !history.Pause.Holds(in.block.Policy) {
 			history.Pause = nil
 		}
-		in.known.remember(r.Set, history)
+		in.known.remember(r.Set.ID.String(), history)
 	}
 	return outcome, err
 }

@@ -53,11 +53,11 @@ func (m memory) history(set *scaleset.Set) driver.History {
 	return m.Histories[strings.ToLower(set.ID.String())]
 }
 
-func (m *memory) remember(set *scaleset.Set, history driver.History) {
+func (m *memory) remember(id string, history driver.History) {
 	if m.Histories == nil {
 		m.Histories = map[string]driver.History{}
 	}
-	m.Histories[strings.ToLower(set.ID.String())] = history
+	m.Histories[strings.ToLower(id)] = history
 }
 
 func (m *memory) forget(id string) {
