@@ -121,17 +121,34 @@ func TestAPreemptedReimageWaitsForTheOperationThatEndedIt(t *testing.T) {
 func TestAnothersOperationIsNotTakenForAReimageThatNeverArrived(t *testing.T) {
 	t.Parallel()
 	inWorld(t, nil, func(w *world) {
-		web, restarted := w.web(3), false
-		w.Fault("server-error=1,match=reimage")
-		w.before = func(exchange sandbox.Exchange) error {
-			if !restarted && strings.HasSuffix(exchange.Path, "/reimage") {
-				restarted = true
-				time.AfterFunc(10*time.Second, func() { w.Send(http.MethodPost, webID+"/restart", `{"instanceIds":["0"]}`) })
-			}
-			return nil
-		}
+		web := w.web(3)
+		w.restartInsteadOfReimage()
 		web.customData("two")
 		web.apply()
 		equal(w, "disks lost", w.delivered().DisksLost, 3)
+		equal(w, "warned", strings.Contains(web.warnings(), "unconfirmed"), false)
 	})
+}
+
+func TestAReimageThatNoDiskCanConfirmIsNamed(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		web := w.web(1)
+		w.restartInsteadOfReimage()
+		web.customData("two")
+		web.apply()
+		web.warned("a reimage is unconfirmed", "instance 0")
+	})
+}
+
+// restartInsteadOfReimage loses the first reimage on its way, and has someone else restart instance 0 just then.
+func (w *world) restartInsteadOfReimage() {
+	w.Fault("server-error=1,match=reimage")
+	w.before = func(exchange sandbox.Exchange) error {
+		if strings.HasSuffix(exchange.Path, "/reimage") {
+			w.before = nil
+			time.AfterFunc(10*time.Second, func() { w.Send(http.MethodPost, webID+"/restart", `{"instanceIds":["0"]}`) })
+		}
+		return nil
+	}
 }

@@ -73,6 +73,7 @@ func showOutcome(screen display.Screen, report rollout.Report, took time.Duratio
 	listLeft(screen, report.Left())
 	listInstances(screen, display.Bad, "still not healthy", report.IDs(func(p rollout.Progress) bool { return p.Phase == rollout.StillDown }))
 	listInstances(screen, display.Caution, "reimaged, perhaps for the second time", report.IDs(func(p rollout.Progress) bool { return p.Repeated }))
+	listInstances(screen, display.Caution, "not seen to be reimaged, as Azure's answer was lost", report.IDs(func(p rollout.Progress) bool { return p.Unconfirmed }))
 }
 
 // upgradeResult is the output of upgrade --json.

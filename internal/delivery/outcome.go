@@ -199,5 +199,10 @@ func (o Outcome) Remainder() (notices []Notice) {
 		notices = append(notices, notice(name+": a reimage may have been repeated",
 			"Azure did not show whether the earlier run had reimaged %s, so this one did.", words.Instances(repeated)))
 	}
+	if unconfirmed := report.IDs(func(p rollout.Progress) bool { return p.Unconfirmed }); len(unconfirmed) > 0 {
+		notices = append(notices, notice(name+": a reimage is unconfirmed",
+			"Azure's answer was lost for %s, and no disk shows whether the operation that followed was ours. To be sure, run `azscale upgrade --reimage always --instance ID`.",
+			words.Instances(unconfirmed)))
+	}
 	return notices
 }

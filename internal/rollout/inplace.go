@@ -235,7 +235,7 @@ func (r *Rollout) failedOutOfReach(m *member) bool {
 func (r *Rollout) Report() Report {
 	report := r.report()
 	for i, m := range r.members {
-		report.Instances[i].Repeated = r.repeated(m)
+		report.Instances[i].Repeated, report.Instances[i].Unconfirmed = r.repeated(m), m.unconfirmed
 	}
 	for id, m := range r.byID {
 		if m.missed > 1 && m.onOurTrial() {

@@ -120,6 +120,8 @@ type Progress struct {
 	Exposed bool
 	// Repeated is true when this run reimaged it although that may have happened already.
 	Repeated bool
+	// Unconfirmed is true when the answer to its reimage was lost, and nothing on its disk shows that there was one.
+	Unconfirmed bool
 }
 
 // Report is the state of a rollout at its latest look.

@@ -130,10 +130,13 @@ func (r *run) advance(ctx context.Context) error {
 	}
 	steps := slices.DeleteFunc(r.engine.Next(), mustWait)
 	defer r.publish()
-	if slices.ContainsFunc(steps, func(step rollout.Step) bool { return step.Action != rollout.Restore }) || r.engine.Report().Finished {
+	acts := slices.ContainsFunc(steps, func(step rollout.Step) bool { return step.Action != rollout.Restore })
+	if acts || r.engine.Report().Finished {
 		if halted, err := r.checkModel(ctx); halted || err != nil {
 			return err
 		}
+	}
+	if acts {
 		if err := r.yieldToAzure(ctx); err != nil {
 			return err
 		}
