@@ -28,7 +28,7 @@ func (Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecycl
 		call: call, id: id, goal: known.goal(call.Config, owned, wanted), owned: owned, wanted: wanted,
 		mayRotate: len(changes.With(fields.Rotate)) > 0 || known.Rotating, mayBeGone: known.Vanishing,
 	}
-	if isOn(prior.Value, "auto_scaling_enabled") {
+	if r.countAsked = known.CountBefore; isOn(prior.Value, "auto_scaling_enabled") {
 		r.countAsked = known.AutoscaledBefore
 	}
 	block := known.block(call, prior.Value, planned)

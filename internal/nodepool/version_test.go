@@ -159,3 +159,17 @@ func TestFailedUpgradesDoNotGrowAnAutoscaledPool(t *testing.T) {
 		w.expect("a", "count", 3)
 	})
 }
+
+func TestTheSurgeOfAFailedUpgradeIsNotHandedToTheAutoscaler(t *testing.T) {
+	// Going back to the older version is a rotation.
+	for _, version := range []string{"1.33", "1.32"} {
+		inWorld(t, switches.Settings{switches.AutoscaledCountIgnored: false}, func(_ *testing.T, w *world) {
+			w.given("a", on("1.32"))
+			w.Fault("blocked-drain")
+			w.applyFails(on("1.33"), "PodDrainFailure")
+			w.ClearFaults()
+			w.apply("a", autoscaled.with(args{"max_count": 9, "orchestrator_version": version}))
+			w.expect("a", "count", 3)
+		})
+	}
+}
