@@ -46,6 +46,22 @@ func TestCountOfAHeldChangeIsNotSentOverTheAutoscalers(t *testing.T) {
 	})
 }
 
+func TestAnExtensionsPlanSaysThatItBringsAHeldChangeAlong(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		web := w.flexible(2, func(m *managed) { m.block("rollout")["enabled"] = false })
+		web.set("user_data_base64", "dHdv")
+		web.apply()
+		agent := w.agent("agent")
+		agent.plans(lifecycle.Create)
+		agent.warned("held back", "each may restart")
+
+		agent.killApply(atExtensionWrite)
+		agent.plans(lifecycle.Create)
+		agent.warned("is adopted", "held back")
+	})
+}
+
 // heldCustomData is a set that leaves its instances to azscale_rollout, and has just been given new custom data.
 func (w *world) heldCustomData() (keeper *managed) {
 	m := w.web(2, func(m *managed) { m.block("rollout")["enabled"] = false })

@@ -96,14 +96,18 @@ func (p Plan) updateNotices() (notices []Notice) {
 }
 
 func (p Plan) extensionCauses() []string {
-	switch {
-	case p.Forecast().Touched() == 0:
+	if p.Forecast().Touched() == 0 {
 		return []string{"No instance is touched."}
-	case p.IsNew:
-		return p.staleAlready()
-	default:
-		return []string{"The extension has not reached every instance."}
 	}
+	lines := []string{"The extension has not reached every instance."}
+	if p.IsNew {
+		lines = p.staleAlready()
+	}
+	// An instance may not show that it lacks such a change. The set's tag does.
+	if p.Snapshot.Model.Revision.Held {
+		lines = append(lines, "An earlier change that the set's rollout settings have held back goes with this one. If that is new user data, each may restart.")
+	}
+	return lines
 }
 
 func (p Plan) removalNotices() []Notice {
