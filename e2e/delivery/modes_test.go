@@ -149,6 +149,22 @@ func TestRevertingBrokenCustomDataReimagesARollingSet(t *testing.T) {
 	})
 }
 
+func TestRevertingCustomDataWhileItsCanaryStillLooksHealthyReimagesARollingSet(t *testing.T) {
+	t.Parallel()
+	for later := 40 * time.Second; later <= 90*time.Second; later += 10 * time.Second {
+		inWorld(t, switches.Settings{switches.HealthyLingers: true}, func(w *world) {
+			m := w.web(3, briskly, rolling, func(m *managed) { m.block("rolling_upgrade_policy")["max_unhealthy_instance_percent"] = 100 })
+			w.Fault("broken-custom-data=boom")
+			m.customData("boom")
+			m.stop(false, func(exchange sandbox.Exchange) bool { return strings.HasSuffix(exchange.Path, "/reimage") }, m.applying)
+			time.Sleep(later)
+			m.customData("one")
+			m.apply()
+			w.delivered()
+		})
+	}
+}
+
 func TestReimagesWaitForARollingUpgradeThatAPolicySetsOff(t *testing.T) {
 	t.Parallel()
 	inWorld(t, switches.Settings{switches.OverlapPreempts: true, switches.ReimageMovesDiskTime: false}, func(w *world) {

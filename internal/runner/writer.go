@@ -39,11 +39,14 @@ func newWriter(set *scaleset.Set, plan delivery.Plan) *writer {
 	// In Manual mode a write runs nothing, but Azure may repeat in its outcome what an instance had failed with.
 	// It does so too while that instance is busy or stopped, and no longer shows as failed.
 	mayRepeat := plan.IsUndo || plan.Snapshot.Some(func(i vmss.Instance) bool { return !i.Condition.Serving() })
+	// An instance that an earlier run has only just broken is not down yet. Azure's upgrade is
+	// not to blame for it if it brings nothing, or what has been proved.
+	mayBeBroken := len(plan.Revision.Down) > 0 || plan.Change.Needs == rollout.Reimage || plan.IsRevert
 	return &writer{
 		set: set, plan: plan, current: model, movesInstances: reaches, correctsFailedChange: plan.Corrects(),
 		// A write that adds instances does run things, so its failure is its own, unless the gate is to judge them.
 		oldFailures:  mayRepeat && !fields.AzureUpgrades(model.Doc) && (reaches || !plan.Grows()),
-		reimagesNext: len(plan.Revision.Down) > 0 && plan.Change.Needs.Has(rollout.Reimage) && !plan.Revision.Held,
+		reimagesNext: mayBeBroken && plan.Change.Needs.Has(rollout.Reimage) && !plan.Revision.Held,
 	}
 }
 
