@@ -44,6 +44,8 @@ func (s *setStory) openGate() {
 	if s.gate.harmed == nil || !runsBroken(s.now.before.Model) {
 		s.gate.touched, s.gate.harmed, s.gate.lost = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	}
+	// Those that a stopped run left in mid-upgrade are held to that run's budget, since the set may have shrunk.
+	s.judgeCanary(s.now.before)
 	for id := range s.gate.touched {
 		// Only the run that saw it recover knew it from a machine that is sick.
 		s.gate.lost[id] = s.gate.lost[id] || s.gate.downAtWrite[id]
