@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -27,6 +28,24 @@ func TestALostAnswerDoesNotRepeatAReimage(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAReimageThatEndsWhileAzureCannotBeReadIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	inWorld(t, switches.Settings{switches.DiskTimeReported: false}, func(w *world) {
+		web := w.web(1)
+		w.after = func(exchange sandbox.Exchange) error {
+			if !strings.HasSuffix(exchange.Path, "/reimage") {
+				return nil
+			}
+			w.after = nil
+			w.Skip(10 * time.Minute)
+			return errors.New("the answer is lost")
+		}
+		web.customData("two")
+		web.apply()
+		equal(w, "disks lost", w.delivered().DisksLost, 1)
+	})
 }
 
 func TestALostAnswerDoesNotRepeatADeletion(t *testing.T) {

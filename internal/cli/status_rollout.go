@@ -106,7 +106,7 @@ func (r *rolloutStatus) count(set setStatus, snapshot vmss.Snapshot) {
 		}
 		// An autoscaler's newcomer is no sign of a rollout.
 		isNewcomer := r.Revision == "" && instance.Created.After(snapshot.Model.ProfileTime())
-		if at := instance.ProvisionedAt(); at.After(r.LastActivity) && !isNewcomer {
+		if at := instance.ProvisionedAt; at.After(r.LastActivity) && !isNewcomer {
 			r.LastActivity = at
 		}
 	}

@@ -87,7 +87,7 @@ func (l *LastModel) isRenewed(snapshot vmss.Snapshot) bool {
 	hasFallenBehind := func(i vmss.Instance) bool { _, wasStale := l.Stale[i.ID]; return i.Stale && !wasStale }
 	// Such a one shows that the time has moved for something that is nothing to instances.
 	isCurrentFromBefore := func(i vmss.Instance) bool {
-		return !i.Stale && !i.IsUpdating() && i.Created.Before(since) && i.ProvisionedAt().Before(since)
+		return !i.Stale && !i.IsUpdating() && i.Created.Before(since) && i.ProvisionedAt.Before(since)
 	}
 	return snapshot.Some(hasFallenBehind) || (!since.Equal(l.model().ProfileTime()) && !snapshot.Some(isCurrentFromBefore))
 }

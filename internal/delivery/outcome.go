@@ -197,7 +197,7 @@ func (o Outcome) Remainder() (notices []Notice) {
 	}
 	if repeated := report.IDs(func(p rollout.Progress) bool { return p.Repeated }); len(repeated) > 0 {
 		notices = append(notices, notice(name+": a reimage may have been repeated",
-			"Azure did not show whether the earlier run had reimaged %s, so this one did.", words.Instances(repeated)))
+			"Azure did not show whether an earlier attempt had reimaged %s, so it was done again.", words.Instances(repeated)))
 	}
 	if unconfirmed := report.IDs(func(p rollout.Progress) bool { return p.Unconfirmed }); len(unconfirmed) > 0 {
 		notices = append(notices, notice(name+": a reimage is unconfirmed",

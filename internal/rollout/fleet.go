@@ -57,8 +57,10 @@ type Instance struct {
 	Unmet string
 	// DiskName and ImageVersion are those of the OS disk, empty when Azure gives none.
 	DiskName, ImageVersion string
-	// OperatedAt is Azure's time of the last operation on a machine that may ignore the set's actions. It is zero
-	// for any other, and when Azure gives none.
+	// ProvisionedAt is Azure's time of the last operation on the instance, zero when it gives none.
+	ProvisionedAt time.Time
+	// OperatedAt is the latest trace of one on a machine that may ignore the set's actions. It is zero
+	// for any other, and when Azure may not be dating them.
 	OperatedAt time.Time
 	// DiskTime and HealthTime are Azure's stamps on the OS disk and the health report, zero when it gives none.
 	DiskTime, HealthTime time.Time

@@ -81,7 +81,9 @@ func (r *Rollout) resolveUnanswered(m *member, gap time.Duration) bool {
 	a, reimaging := &m.latest, m.phase == Reimaging
 	a.endedAt, a.unwatched = since(a.endedAt, true, r.now), a.unwatched || gap > shortestReimage || a.from.Condition == Busy
 	newDisk := m.DiskName != a.from.DiskName || !m.DiskTime.Equal(a.from.DiskTime)
-	wasBusy := m.lastBusy.After(a.startedAt) && (!reimaging || !r.disks.trusted())
+	// Looks that fail can miss all of an operation, but not its date.
+	isRedated := !a.from.ProvisionedAt.IsZero() && m.ProvisionedAt.After(a.from.ProvisionedAt)
+	wasBusy := (m.lastBusy.After(a.startedAt) || isRedated) && (!reimaging || !r.disks.trusted())
 	switch waited := r.now.Sub(a.endedAt); {
 	case m.Condition == Busy && waited < settleLimit:
 	case a.from.Condition != Busy && (newDisk || wasBusy), !reimaging && a.from.Stale && !m.Stale:

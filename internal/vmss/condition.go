@@ -19,6 +19,7 @@ func readCondition(instance *rollout.Instance, doc document.Object, healthSource
 	view, state := doc.Object(ViewPath), Provisioning(doc)
 	power, _ := status(view, "PowerState")
 	_, provisioned := status(view, "ProvisioningState")
+	instance.ProvisionedAt = stamp(provisioned.Text("time"))
 	names, failures, running := extensionTrouble(view, suppressed)
 	// The provisioning state is that of the last operation, which a failed extension fails too.
 	code := strings.Split(strings.ToLower(provisioned.Text("code")), "/")
@@ -148,9 +149,7 @@ func diskTime(doc document.Object) time.Time {
 }
 
 // operatedAt is the latest trace of an operation on a machine. It is zero unless the view dates the last one.
-func operatedAt(doc document.Object) time.Time {
-	_, entry := status(doc.Object(ViewPath), "ProvisioningState")
-	provisioned := stamp(entry.Text("time"))
+func operatedAt(doc document.Object, provisioned time.Time) time.Time {
 	profile, _ := time.Parse("1/2/2006 3:04:05 PM -07:00", doc.Text("tags.VirtualMachineProfileTimeCreated"))
 	// A time that is only the creation's may be one that never moves.
 	if provisioned.IsZero() || (profile.IsZero() && !provisioned.After(stamp(doc.Text("properties.timeCreated")))) {

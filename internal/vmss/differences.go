@@ -57,7 +57,7 @@ func (s Spec) read(doc document.Object, stale bool) Instance {
 	instance.Spot = s.spot || doc.Is("properties.priority", "Spot", "Low")
 	instance.Evicted = instance.Spot && isDeallocated(doc)
 	if s.flexible {
-		instance.OperatedAt = operatedAt(doc)
+		instance.OperatedAt = operatedAt(doc, instance.ProvisionedAt)
 	}
 	if stale || !doc.Bool(latestModelPath) {
 		s.compare(&instance, stale)

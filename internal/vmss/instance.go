@@ -3,7 +3,6 @@ package vmss
 import (
 	"cmp"
 	"regexp"
-	"time"
 
 	"github.com/azscale/azscale/internal/document"
 	"github.com/azscale/azscale/internal/rollout"
@@ -65,10 +64,4 @@ func (i Instance) IsMovable() bool { return !i.Protected && i.Condition != rollo
 func (i Instance) PowerState() string {
 	state, _ := status(i.Doc.Object(ViewPath), "PowerState")
 	return state
-}
-
-// ProvisionedAt is Azure's time of the last operation on the instance, zero if it does not say.
-func (i Instance) ProvisionedAt() time.Time {
-	_, entry := status(i.Doc.Object(ViewPath), "ProvisioningState")
-	return stamp(entry.Text("time"))
 }
