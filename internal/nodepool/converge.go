@@ -164,12 +164,9 @@ func (r *run) look(ctx context.Context) error {
 
 // discountSurge takes a failed upgrade's extra nodes off the pool's count. Sent back, they would stay, and each try would add more.
 func (r *run) discountSurge(pair rotation.Pair) {
-	pool, before := pair.Original, r.countAsked
-	if before == nil || pool == nil || pool.State != rotation.Failed {
-		return
-	}
-	if gained := pool.Count - *before; 0 < gained && gained <= fields.PoolSurge(r.cluster.Documents[pool.Name], *before) {
-		pool.Count = *before
+	pool, asked := pair.Original, r.countAsked
+	if asked != nil && pool != nil && pool.State == rotation.Failed && surgeExplains(r.cluster.Documents[pool.Name], *asked, pool.Count) {
+		pool.Count = *asked
 	}
 }
 

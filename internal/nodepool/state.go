@@ -46,10 +46,12 @@ func hasDrifted(doc document.Object, prior, refreshed cty.Value) bool {
 
 // isSurging reports whether an upgrade that the state knows nothing of explains all the nodes that the pool has gained.
 func isSurging(pair rotation.Pair, doc document.Object, prior, refreshed cty.Value) bool {
-	before := count(prior, "current_node_count")
-	gained := pair.Usual().Count - before
-	isUpgrading := doc.Is("properties.provisioningState", "Upgrading") || doc.Is("properties.provisioningState", "Failed")
-	return isUpgrading && !isPending(prior) && 0 < gained && gained <= fields.PoolSurge(doc, before) && hasDrifted(doc, prior, refreshed)
+	return !isPending(prior) && surgeExplains(doc, count(prior, "current_node_count"), pair.Usual().Count) && hasDrifted(doc, prior, refreshed)
+}
+
+// surgeExplains reports whether an upgrade that is running or has failed can account for a pool's growth between two counts.
+func surgeExplains(doc document.Object, from, to int) bool {
+	return doc.Is("properties.provisioningState", "Upgrading", "Failed") && from < to && to-from <= fields.PoolSurge(doc, from)
 }
 
 func withStatus(state cty.Value, pending bool) cty.Value {

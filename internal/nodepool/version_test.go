@@ -116,6 +116,22 @@ func TestTheSurgeOfAKilledUpgradeThatFailsDoesNotStay(t *testing.T) {
 	})
 }
 
+func TestTheSurgeOfAFailedUpgradeDoesNotStayWhenTheProviderDies(t *testing.T) {
+	inWorld(t, nil, func(t *testing.T, w *world) {
+		w.given("a", on("1.32"))
+		w.Fault("blocked-drain")
+		w.applyFails(on("1.33"), "PodDrainFailure")
+		refreshed, err := (nodepool.Resource{}).Read(t.Context(), &lifecycle.Call{Azure: w.connect()}, w.states["a"])
+		if err != nil {
+			t.Fatal(err)
+		}
+		w.states["a"] = lifecycle.State{Value: refreshed.Value}
+		w.ClearFaults()
+		w.apply("a", on("1.33"))
+		w.expect("a", "orchestratorVersion", "1.33", "count", 3)
+	})
+}
+
 func TestTheSurgeOfAnUpgradeUnderWayDoesNotOutdateAPlan(t *testing.T) {
 	inWorld(t, nil, func(t *testing.T, w *world) {
 		full := autoscaled.with(args{"max_count": 3, "orchestrator_version": "1.32"})
