@@ -166,6 +166,10 @@ func (s *setStory) judgeExactness(said plan, set record.ScaleSet, restarts, disk
 	if o.err != nil || o.unfinished || !r.isPeaceful() || len(r.owners) > 1 || !sameFleet || r.veiled || o.wish.trigger != o.settled.trigger && o.Type != "" {
 		return
 	}
+	// Azure is still at work on another's write, and how far it gets is not the plan's to know.
+	if s.mode != "Manual" && slices.ContainsFunc(r.atPlan.Live(), func(i record.Instance) bool { return i.State == record.Updating }) {
+		return
+	}
 	// An upgrade to another image is announced as a lost disk. So is the way back for an instance whose disk never got it.
 	for _, was := range r.atPlan.Live() {
 		now := instanceOf(set, was.ID)
