@@ -29,6 +29,8 @@ type plan struct {
 	anything, mayScaleIn bool
 	// dropsEvicted is true if it says that a surge deletes a new instance that is evicted.
 	dropsEvicted bool
+	// maySpare is true if it resumes a reimage, and says that it spares those which turn out to have had it.
+	maySpare bool
 }
 
 var (
@@ -48,6 +50,7 @@ func readPlan(warnings string, veiled bool) plan {
 		needsDisk: strings.Contains(warnings, "Needs a new OS disk"), needsRestart: strings.Contains(warnings, "Needs a restart"),
 		anything: veiled && worstCaseLine.MatchString(warnings), mayScaleIn: veiled && strings.Contains(warnings, "Azure deletes some"),
 		dropsEvicted: strings.Contains(warnings, "A new one that is evicted first is deleted too"),
+		maySpare:     strings.Contains(warnings, "unless Azure shows that it has been already"),
 	}
 	read := func(line *regexp.Regexp, figures ...*int) {
 		for i, digits := range line.FindStringSubmatch(warnings) {
@@ -102,7 +105,7 @@ func (s *setStory) announcement() (all plan) {
 		all.surplus, all.scaledIn = all.surplus+said.surplus, all.scaledIn+said.scaledIn
 		all.mayRestart, all.anything, all.mayScaleIn = all.mayRestart || said.mayRestart, all.anything || said.anything, all.mayScaleIn || said.mayScaleIn
 		all.needsDisk, all.needsRestart = all.needsDisk || said.needsDisk, all.needsRestart || said.needsRestart
-		all.dropsEvicted = all.dropsEvicted || said.dropsEvicted
+		all.dropsEvicted, all.maySpare = all.dropsEvicted || said.dropsEvicted, all.maySpare || said.maySpare
 		maps.Copy(all.left, said.left)
 	}
 	return all
@@ -163,7 +166,7 @@ func (s *setStory) judgeExactness(said plan, set record.ScaleSet, restarts, disk
 	r, o := s.now, s.now.owners[0]
 	// While an overprovisioned set grows, Azure lists spare instances that the record leaves out.
 	sameFleet := s.capacity.leaving == 0 && len(s.capacity.counts) == 0 && said.total == len(r.atPlan.Live())
-	if o.err != nil || o.unfinished || !r.isPeaceful() || len(r.owners) > 1 || !sameFleet || r.veiled || o.wish.trigger != o.settled.trigger && o.Type != "" {
+	if o.err != nil || o.unfinished || (o.hasFailed && said.maySpare) || !r.isPeaceful() || len(r.owners) > 1 || !sameFleet || r.veiled || o.wish.trigger != o.settled.trigger && o.Type != "" {
 		return
 	}
 	// Azure is still at work on another's write, and how far it gets is not the plan's to know.

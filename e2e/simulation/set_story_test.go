@@ -20,6 +20,8 @@ type owner struct {
 	wish, settled wish
 	// unfinished is true from a run that wrote and then was stopped or failed, until one succeeds or rolls back.
 	unfinished bool
+	// hasFailed is true if its run before the latest did, even if nothing was left to undo.
+	hasFailed bool
 	// killed is true if a run has been killed in this chapter, or its provider has died.
 	killed bool
 	// named are the instances that it has said stay stale, and abandoned those on which a destroy gave up.
@@ -311,6 +313,7 @@ func (s *setStory) try(r *run, owners ...*owner) {
 	s.judge()
 	for _, o := range owners {
 		o.Config, o.NoRefresh, o.killed = o.configure(o.wish), false, o.killed || r.killed || r.died
+		o.hasFailed = o.err != nil
 	}
 }
 
