@@ -113,3 +113,16 @@ func TestSetWithoutHealthSourceGoesOneAtATime(t *testing.T) {
 		equal(w, "most down", w.delivered().MostUnavailable, 1)
 	})
 }
+
+func TestAReportFromBeforeAnothersRestartFreesNoSlot(t *testing.T) {
+	t.Parallel()
+	inWorld(t, switches.Settings{switches.HealthyLingers: true}, func(w *world) {
+		web := w.web(3)
+		w.Skip(time.Hour)
+		w.Fault("slow-boot=90s")
+		w.beforeWrite(1, func() { w.Must(http.MethodPost, webID+"/restart", `{"instanceIds":["2"]}`) })
+		web.set("sku", "Standard_F4")
+		web.apply()
+		equal(w, "most unavailable", w.delivered().MostUnavailable, 1)
+	})
+}

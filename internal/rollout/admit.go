@@ -180,7 +180,7 @@ func (g *gate) settling(m *member) bool {
 	case !m.serving:
 		return !m.seenToFail && g.isRecent(m, reportLag)
 	case !mayHaveRestarted:
-		return false
+		return isWaiting(m) && g.wasJustOperated(m)
 	case g.reportMayLinger(m):
 		return g.isRecent(m, g.policy.HealthyDeadline)
 	default:

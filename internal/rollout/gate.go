@@ -120,8 +120,14 @@ func (g *gate) reportMayLinger(m *member) bool {
 		return m.task.Work.Interrupts() && m.HealthTime.Before(m.latest.downBy)
 	}
 	// When an earlier run acted is not known, only that these stamps came no later than the action's end.
-	return (g.change.Resumed || g.change.Overtakes) && g.change.Needs.Interrupts() &&
-		(m.HealthTime.Before(m.lastBusy) || m.HealthTime.Before(m.DiskTime))
+	return g.wasJustOperated(m) || ((g.change.Resumed || g.change.Overtakes) && g.change.Needs.Interrupts() &&
+		(m.HealthTime.Before(m.lastBusy) || m.HealthTime.Before(m.DiskTime)))
+}
+
+// wasJustOperated reports whether anyone's operation has ended so lately that the health report, which is from before
+// its end, may yet be renewed.
+func (g *gate) wasJustOperated(m *member) bool {
+	return !m.HealthTime.IsZero() && m.HealthTime.Before(m.ProvisionedAt) && m.seenAt.Sub(m.ProvisionedAt) < reportLag && g.isRecent(m, reportLag)
 }
 
 // reject ends an instance's trial badly, and with it the run unless that says nothing about the change.
