@@ -106,13 +106,8 @@ func (Resource) Read(ctx context.Context, call *lifecycle.Call, prior lifecycle.
 	died := len(prior.Private) == 0
 	stoppedShort := died || isPending(prior.Value)
 	state := fields.NodePool.Refresh(doc, prior.Value)
-	before := count(prior.Value, "current_node_count")
-	if configured := count(prior.Value, "node_count"); died && isPending(prior.Value) && surgeExplains(doc, configured, before) {
-		// The refresh before that update counted an upgrade's extra nodes, and what it knew of them is lost.
-		before = configured
-	}
-	if (died || (known.CountBefore == nil && isSurging(pair, doc, prior.Value, state))) && before > 0 && !isOn(prior.Value, "auto_scaling_enabled") {
-		known.CountBefore = &before
+	if died || (known.CountBefore == nil && isSurging(pair, doc, prior.Value, state)) {
+		known.CountBefore = fixedCount(doc, prior.Value)
 	}
 	// Only an apply that stopped short, or one that was killed as it took the pool from the autoscaler, hides a scale-in from the plan.
 	if pair.Interim == nil && (stoppedShort || isOn(prior.Value, "auto_scaling_enabled")) {

@@ -49,6 +49,20 @@ func isSurging(pair rotation.Pair, doc document.Object, prior, refreshed cty.Val
 	return !isPending(prior) && surgeExplains(doc, count(prior, "current_node_count"), pair.Usual().Count) && hasDrifted(doc, prior, refreshed)
 }
 
+// fixedCount is the count of a pool that is not autoscaled as a state has it, or nil.
+func fixedCount(doc document.Object, state cty.Value) *int {
+	configured, current := count(state, "node_count"), count(state, "current_node_count")
+	switch {
+	case isOn(state, "auto_scaling_enabled") || current == 0:
+		return nil
+	case isPending(state) && surgeExplains(doc, configured, current):
+		// A refresh of unfinished work counts an upgrade's extra nodes.
+		return &configured
+	default:
+		return &current
+	}
+}
+
 // surgeExplains reports whether an upgrade that is running or has failed can account for a pool's growth between two counts.
 func surgeExplains(doc document.Object, from, to int) bool {
 	return doc.Is("properties.provisioningState", "Upgrading", "Failed") && from < to && to-from <= fields.PoolSurge(doc, from)
