@@ -20,3 +20,5 @@ jobs:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+        env:
+          AZSCALE_TEST_STRIDE: "1"

@@ -1,16 +1,17 @@
-// Package sweep thins the longest tests, those that try every request, every argument or many seeds, unless CI=true.
+// Package sweep thins the longest tests, those that try every request, every argument or many seeds.
 package sweep
 
 import (
 	"hash/crc32"
 	"os"
+	"strconv"
 	"testing"
 )
 
-// Stride is the distance between the cases that are tried.
+// Stride is the distance between the cases that are tried: AZSCALE_TEST_STRIDE, or five.
 func Stride() uint64 {
-	if os.Getenv("CI") == "true" {
-		return 1
+	if stride, _ := strconv.ParseUint(os.Getenv("AZSCALE_TEST_STRIDE"), 10, 64); stride > 0 {
+		return stride
 	}
 	return 5
 }
