@@ -29,7 +29,7 @@ func (Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecycl
 		mayRotate: len(changes.With(fields.Rotate)) > 0 || known.Rotating, mayBeGone: known.Vanishing,
 	}
 	if r.countAsked = known.CountBefore; isOn(prior.Value, "auto_scaling_enabled") {
-		r.countAsked = known.AutoscaledBefore
+		r.countAsked = cmp.Or(known.CountBefore, known.AutoscaledBefore)
 	}
 	block := known.block(call, prior.Value, planned)
 	r.goal.Policy, r.goal.Hurried, r.judging.checks = block.policy, block.isHurried(), block.checks()

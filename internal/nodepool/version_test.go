@@ -189,3 +189,16 @@ func TestTheSurgeOfAFailedUpgradeIsNotHandedToTheAutoscaler(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedUpgradeThatSwitchedTheAutoscalerOnDoesNotGrowThePool(t *testing.T) {
+	inWorld(t, switches.Settings{switches.AutoscaledCountIgnored: false}, func(_ *testing.T, w *world) {
+		w.given("a", on("1.32"))
+		upgraded := autoscaled.with(args{"node_count": 3, "max_count": 9, "orchestrator_version": "1.33"})
+		w.Fault("blocked-drain")
+		w.applyFails(upgraded, "PodDrainFailure")
+		w.applyFails(upgraded, "PodDrainFailure")
+		w.ClearFaults()
+		w.apply("a", upgraded)
+		w.expect("a", "count", 3)
+	})
+}
