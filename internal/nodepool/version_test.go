@@ -163,17 +163,21 @@ func TestTheSurgeOfAnUnansweredUpgradeThatFailsDoesNotStay(t *testing.T) {
 }
 
 func TestFailedUpgradesDoNotGrowAnAutoscaledPool(t *testing.T) {
-	inWorld(t, switches.Settings{switches.AutoscaledCountIgnored: false}, func(_ *testing.T, w *world) {
-		pool := autoscaled.with(args{"node_count": 3, "max_count": 9, "orchestrator_version": "1.32"})
-		w.given("a", pool)
-		upgraded := pool.with(args{"orchestrator_version": "1.33"})
-		w.Fault("blocked-drain")
-		w.applyFails(upgraded, "PodDrainFailure")
-		w.applyFails(upgraded, "PodDrainFailure")
-		w.ClearFaults()
-		w.apply("a", upgraded)
-		w.expect("a", "count", 3)
-	})
+	pool := autoscaled.with(args{"node_count": 3, "max_count": 9, "orchestrator_version": "1.32"})
+	upgraded := pool.with(args{"orchestrator_version": "1.33"})
+	for name, before := range map[string]args{"autoscaled already": pool, "switched on with the upgrade": on("1.32")} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, switches.Settings{switches.AutoscaledCountIgnored: false}, func(_ *testing.T, w *world) {
+				w.given("a", before)
+				w.Fault("blocked-drain")
+				w.applyFails(upgraded, "PodDrainFailure")
+				w.applyFails(upgraded, "PodDrainFailure")
+				w.ClearFaults()
+				w.apply("a", upgraded)
+				w.expect("a", "count", 3)
+			})
+		})
+	}
 }
 
 func TestTheSurgeOfAFailedUpgradeIsNotHandedToTheAutoscaler(t *testing.T) {
@@ -188,17 +192,4 @@ func TestTheSurgeOfAFailedUpgradeIsNotHandedToTheAutoscaler(t *testing.T) {
 			w.expect("a", "count", 3)
 		})
 	}
-}
-
-func TestAFailedUpgradeThatSwitchedTheAutoscalerOnDoesNotGrowThePool(t *testing.T) {
-	inWorld(t, switches.Settings{switches.AutoscaledCountIgnored: false}, func(_ *testing.T, w *world) {
-		w.given("a", on("1.32"))
-		upgraded := autoscaled.with(args{"node_count": 3, "max_count": 9, "orchestrator_version": "1.33"})
-		w.Fault("blocked-drain")
-		w.applyFails(upgraded, "PodDrainFailure")
-		w.applyFails(upgraded, "PodDrainFailure")
-		w.ClearFaults()
-		w.apply("a", upgraded)
-		w.expect("a", "count", 3)
-	})
 }
