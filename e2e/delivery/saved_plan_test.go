@@ -103,6 +103,19 @@ func TestSavedPlansOfOtherResourcesAreHeldToTheirWord(t *testing.T) {
 	})
 }
 
+func TestSavedCatchUpThatAlwaysReimagesSparesTheDisksThatItLeftAlone(t *testing.T) {
+	t.Parallel()
+	inEachWorld(t, func(w *world) {
+		w.theirSet(3)
+		keeper := declare(w.keeper())
+		keeper.block("rollout")["reimage"] = "always"
+		plan := keeper.save("0 will lose their OS disk")
+		w.Fault("policy")
+		keeper.refuses(plan, "written again", "3 will lose their OS disk")
+		keeper.converge("3 will lose their OS disk")
+	})
+}
+
 func TestApplyWithoutRefreshDoesNotRollAnAbandonedChange(t *testing.T) {
 	t.Parallel()
 	inEachWorld(t, func(w *world) {

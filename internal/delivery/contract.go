@@ -30,6 +30,9 @@ type Baseline struct {
 	// Lagging is true if any upgrade would restart an instance or replace its disk. Cost is that, for those that it could reach.
 	Lagging bool         `json:"lagging,omitempty"`
 	Cost    rollout.Need `json:"cost,omitempty"`
+	// Model is a catch-up's [ModelKey], and Stale counts the instances that were behind that model.
+	Model string `json:"model,omitempty"`
+	Stale int    `json:"stale,omitempty"`
 }
 
 // NewBaseline takes the baseline of a set. unfinished is the revision that its owner has yet to see through, or zero.
@@ -65,6 +68,9 @@ func NewBaseline(snapshot vmss.Snapshot, unfinished revision.Revision) *Baseline
 func (p Plan) Baseline() *Baseline {
 	b := NewBaseline(p.Snapshot, p.unfinished)
 	b.Pending |= p.owed
+	if _, isCatchUp := p.Goal.(CatchUp); isCatchUp {
+		b.Model, b.Stale = ModelKey(p.Snapshot.Model), len(p.Snapshot.IDs(vmss.Instance.IsStale))
+	}
 	return b
 }
 
@@ -108,6 +114,9 @@ func (p Plan) breach() string {
 		return ""
 	case p.AzureMoves() && !strings.EqualFold(now.Mode, then.Mode):
 		return "The upgrade mode has changed from " + then.Mode + " to " + now.Mode + ", so Azure would move the instances in its own way"
+	case p.Policy.Reimage == rollout.ReimageAlways && then.Model != "" && now.Model != then.Model && len(forecast.Wiped) > then.Stale:
+		// Under that setting any write, even a policy's, costs the disks that the plan left alone.
+		return "The model has been written again, so " + Impact(forecast)
 	}
 
 	if !then.Lagging && now.Machine == then.Machine {
