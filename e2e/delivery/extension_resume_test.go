@@ -41,6 +41,23 @@ func TestInterruptedRemovalOfSecretsIsFinished(t *testing.T) {
 	})
 }
 
+func TestCanaryOfBadSecretsIsMendedAfterAKilledRollback(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		w.theirSet(3)
+		w.Fault("failing-extension=boom")
+		m := w.agent("agent")
+		m.apply()
+		m.set("protected_settings", `{"key":"boom"}`)
+		m.killApply(atWrite(3)) // the one that restores the model
+		m.set("protected_settings", `{"key":"one"}`)
+		m.plans(lifecycle.Update)
+		m.apply()
+		w.delivered()
+		m.plans(lifecycle.NoChange)
+	})
+}
+
 func TestFailedExtensionWithSecretsGetsNoSecondCanary(t *testing.T) {
 	t.Parallel()
 	inWorld(t, nil, func(w *world) {

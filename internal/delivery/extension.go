@@ -50,10 +50,17 @@ func (e Extension) lags(snapshot vmss.Snapshot, unproven bool) func(vmss.Instanc
 	live := e.In(snapshot.Model.Doc)
 	return func(i vmss.Instance) bool {
 		if live != nil {
-			return i.MayLack(live) || (i.Stale && slices.Contains(e.LackSecrets, i.ID)) || (unproven && snapshot.StalenessInferred && !i.Shows(e.Name()))
+			return i.MayLack(live) || e.mayLackSecrets(i) || (unproven && snapshot.StalenessInferred && !i.Shows(e.Name()))
 		}
 		return i.MayRun(e.Name()) && (i.Stale || snapshot.StalenessInferred)
 	}
+}
+
+// mayLackSecrets matches a stale instance that was left out when they were sent, or on which the extension has failed with
+// nothing else to tell it from the model. That is all that shows of a canary whose rollback was killed.
+func (e Extension) mayLackSecrets(i vmss.Instance) bool {
+	hasFailed := e.HasSecrets(e.Value) && !i.ShowsDifference() && slices.Contains(i.FailedExtensions, e.Name())
+	return i.Stale && (hasFailed || slices.Contains(e.LackSecrets, i.ID))
 }
 
 // IsBehind reports whether there are lagging instances that a rollout could reach, or that may be taking the
