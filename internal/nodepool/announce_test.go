@@ -94,6 +94,26 @@ func TestNodesThatGoAreCountedInThePlan(t *testing.T) {
 	})
 }
 
+func TestRevertingAScaleOutThatDoesNotShowYetIsAnnouncedAndDone(t *testing.T) {
+	inWorld(t, nil, func(t *testing.T, w *world) {
+		w.given("a", fixed)
+		died := lifecycle.State{Value: w.states["a"].Value}
+		w.killAt(1, map[string]args{"a": fixed.with(args{"node_count": 5})})
+		w.states["a"] = died
+		w.expectPlan("a", fixed, lifecycle.Update, "may lose nodes")
+		refreshed, err := poolResource.Read(t.Context(), &lifecycle.Call{Azure: w.connect()}, died)
+		if err != nil {
+			t.Fatal(err)
+		}
+		apply := w.savePlan(refreshed, fixed)
+		time.Sleep(10 * time.Minute)
+		if err := apply(); err != nil {
+			t.Fatal(err)
+		}
+		w.expect("a", "count", 3)
+	})
+}
+
 func TestAnUnknownValueIsAnnouncedAtItsWorst(t *testing.T) {
 	want := map[string]string{"orchestrator_version": "may rotate", "node_network_profile": "may rotate"}
 	for _, name := range []string{"node_count", "auto_scaling_enabled", "max_count"} {

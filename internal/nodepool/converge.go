@@ -34,6 +34,8 @@ type run struct {
 	expect func(rotation.Pair) error
 	// mayBeGone is true if finding no pool is no surprise: the plan said so, or this run has created or deleted one.
 	mayBeGone bool
+	// mayShrink is true if the plan could not count the nodes that go, and said so.
+	mayShrink bool
 	// seen holds each pool of the pair as the plan or the run first saw it.
 	seen map[string]cty.Value
 

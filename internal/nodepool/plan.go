@@ -116,9 +116,12 @@ func announceSize(call *lifecycle.Call, known memory, prior, planned cty.Value) 
 		}
 		return true
 	}
-	final := finalCount(known.goal(call.Config, prior, planned), prior)
+	goal := known.goal(call.Config, prior, planned)
+	final := finalCount(goal, prior)
 	if final < now {
 		call.Warn("Node pool "+name+" will lose "+rotation.Nodes(now-final), "It has %s, and AKS drains and removes those beyond %d.", rotation.Nodes(now), final)
+	} else if known.Resizing && (goal.SetCount || goal.Auto) {
+		call.Warn("Node pool "+name+" may lose nodes", "AKS is resizing it, and does not yet show to what. The apply drains and removes any nodes beyond the configured size.")
 	}
 	return final != now || unknown("min_count") || unknown("mode")
 }

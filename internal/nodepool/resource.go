@@ -28,9 +28,10 @@ type memory struct {
 	CountBefore *int `json:"count_before,omitempty"`
 	// AutoscaledBefore is that of an autoscaled pool, which serves only to tell those extra nodes.
 	AutoscaledBefore *int `json:"autoscaled_before,omitempty"`
-	// Rotating and Vanishing say what the last refresh found, and so what a plan made of it announces:
-	// an interim pool, and a pool that Azure is deleting.
+	// Rotating, Resizing and Vanishing say what the last refresh found, and so what a plan made of it announces:
+	// an interim pool, a count that is on the move, and a pool that Azure is deleting.
 	Rotating  bool `json:"rotating,omitempty"`
+	Resizing  bool `json:"resizing,omitempty"`
 	Vanishing bool `json:"vanishing,omitempty"`
 	// Proved holds the settings from before unfinished work. A configuration that returns to them is a revert.
 	Proved json.RawMessage `json:"proved,omitempty"`
@@ -129,7 +130,7 @@ func (Resource) Read(ctx context.Context, call *lifecycle.Call, prior lifecycle.
 	} else {
 		known.Proved = nil
 	}
-	known.Rotating, known.Vanishing = pair.Interim != nil, pair.Vanishing()
+	known.Rotating, known.Resizing, known.Vanishing = pair.Interim != nil, isResizing(doc), pair.Vanishing()
 	if known.NeverServed {
 		// For planCreation, which Terraform calls next with nothing of this state.
 		call.Coordinator.Fail(id.String(), id.Name)

@@ -39,9 +39,12 @@ func isPending(state cty.Value) bool { return fields.Text(state, "rollout_status
 
 // hasDrifted reports whether a refresh has found other settings than the state's. The autoscaler's count is none.
 func hasDrifted(doc document.Object, prior, refreshed cty.Value) bool {
-	// AKS may show a new count only once it has been reached.
-	isResizing := !isOn(refreshed, "auto_scaling_enabled") && doc.Is("properties.provisioningState", "Scaling")
-	return isResizing || len(fields.NodePool.Diff(prior, fields.With(refreshed, "node_count", prior.GetAttr("node_count")))) > 0
+	return isResizing(doc) || len(fields.NodePool.Diff(prior, fields.With(refreshed, "node_count", prior.GetAttr("node_count")))) > 0
+}
+
+// isResizing reports whether a pool is on its way to another fixed count, which AKS may show only once it has been reached.
+func isResizing(doc document.Object) bool {
+	return !doc.Bool("properties.enableAutoScaling") && doc.Is("properties.provisioningState", "Scaling")
 }
 
 // isSurging reports whether an upgrade that the state knows nothing of explains all the nodes that the pool has gained.

@@ -26,7 +26,7 @@ func (Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecycl
 	}
 	r := &run{
 		call: call, id: id, goal: known.goal(call.Config, owned, wanted), owned: owned, wanted: wanted,
-		mayRotate: len(changes.With(fields.Rotate)) > 0 || known.Rotating, mayBeGone: known.Vanishing,
+		mayRotate: len(changes.With(fields.Rotate)) > 0 || known.Rotating, mayBeGone: known.Vanishing, mayShrink: known.Resizing,
 	}
 	if r.countAsked = known.CountBefore; isOn(prior.Value, "auto_scaling_enabled") {
 		r.countAsked = cmp.Or(known.CountBefore, known.AutoscaledBefore)
@@ -90,7 +90,7 @@ func (r *run) checkAnnounced(prior cty.Value, pair rotation.Pair) error {
 		// AKS removes an upgrade's extra nodes itself.
 		live -= fields.PoolSurge(doc, final)
 	}
-	if live > final && finalCount(r.goal, prior) >= count(prior, "current_node_count") {
+	if live > final && !r.mayShrink && finalCount(r.goal, prior) >= count(prior, "current_node_count") {
 		return stalePlan(fmt.Sprintf("it has %s, and the apply would remove %d where the plan removed none", rotation.Nodes(live), live-final))
 	}
 	return nil
