@@ -194,8 +194,8 @@ func (s *setStory) isUnreviewed() bool {
 // judgeRepeats requires that a run which succeeded reimaged no instance twice.
 func (s *setStory) judgeRepeats() {
 	for _, id := range slices.Sorted(maps.Keys(s.now.reimages)) {
-		// Azure reports a reimage as not done if an eviction has overtaken it, or an upgrade that another's write has set off.
-		preempted := (s.now.evicted == id || s.now.roused) && s.switches[switches.OverlapPreempts]
+		// Azure reports a reimage as not done if an eviction has overtaken it.
+		preempted := s.now.evicted == id && s.switches[switches.OverlapPreempts]
 		s.require(s.now.reimages[id] <= len(s.now.owners) || s.now.owners[0].err != nil || s.excused(obstacle, preempted), announced, "instance %s was reimaged %d times", id, s.now.reimages[id])
 	}
 }

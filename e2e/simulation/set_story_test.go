@@ -253,11 +253,6 @@ func (s *setStory) leavesNoTrace(o *owner, next wish) bool {
 	if !o.State.Exists() {
 		return !exists || (otherSecrets && wanted.secrets == "")
 	}
-	// A run that was killed in its rollback has left them on its canary alone.
-	otherSecrets = otherSecrets || slices.ContainsFunc(set.Live(), func(i record.Instance) bool {
-		has := extensionOf(i.Runs, agentName)
-		return has != nil && has.Settings == live.Settings && has.ProtectedSettings != live.ProtectedSettings
-	})
 	unwritten := wanted.secrets == "" || live.Settings == record.Digest(wanted.settings)
 	return o.killed && exists && otherSecrets && unwritten && wanted.secrets == o.settled.extensions[agentName].secrets
 }
