@@ -161,3 +161,16 @@ func TestAResumedRollbackSparesTheInstancesThatNeverHadTheChange(t *testing.T) {
 		m.plans(lifecycle.NoChange)
 	})
 }
+
+func TestNewSecretsAfterAnUnfinishedRollbackReachTheInstancesThatItSpared(t *testing.T) {
+	t.Parallel()
+	inEachWorld(t, func(w *world) {
+		m := w.web(3, withSecretExtension)
+		m.block("extension")["protected_settings"] = `{"key":"two"}`
+		w.midway(1, func() { w.Fault("unhealthy-instance=1") })
+		m.applyFails("its rollback is unfinished")
+		w.ClearFaults()
+		m.apply()
+		w.delivered()
+	})
+}

@@ -50,7 +50,7 @@ func (u Update) plan(p *Plan, newID string) error {
 	p.missesStoppedRun = u.missesStoppedRun(model)
 	p.contradicted = func() []string { return u.contradictions(model.Doc, p.Future, stated) }
 
-	u.chooseRevision(p, newID)
+	u.chooseRevision(p, stated, newID)
 	if !p.IsNew && u.secretsAreWritten(p.earlier, model) {
 		// Sending them again could mark instances stale that have them.
 		u.Before = u.WithSecretsOf(u.Before, u.After, IsNotExtensions)
@@ -93,7 +93,7 @@ func (u Update) contradictions(live, future document.Object, stated cty.Value) [
 }
 
 // chooseRevision makes a new revision if instances have anything new to take, and otherwise resumes the earlier one.
-func (u Update) chooseRevision(p *Plan, newID string) {
+func (u Update) chooseRevision(p *Plan, stated cty.Value, newID string) {
 	model, outstanding := p.Snapshot.Model, p.Changes
 	if p.earlier.Exists() {
 		// Part or all of the difference may be in the model already.
@@ -104,7 +104,9 @@ func (u Update) chooseRevision(p *Plan, newID string) {
 	for _, change := range outstanding {
 		isAnnounced := false
 		if row, _ := u.Row(change.Top); change.Secret && IsExtensions(row) {
-			extensionSecrets, isAnnounced = true, p.earlier.ExtensionSecrets
+			// A rollback stands only for the secrets that it restores, and spares instances that would lack others.
+			isOvertaken := p.earlier.Rollback && u.Secrets(stated, IsExtensions) != u.Secrets(u.After, IsExtensions)
+			extensionSecrets, isAnnounced = true, p.earlier.ExtensionSecrets && !isOvertaken
 		} else if change.Secret {
 			ownSecrets = append(ownSecrets, strings.TrimSuffix(path.Ext("." + change.Argument)[1:], "_wo"))
 			isAnnounced = u.secretsAreWritten(p.earlier, model)
