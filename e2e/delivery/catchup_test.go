@@ -3,6 +3,7 @@ package delivery_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,6 +51,7 @@ func TestRolloutResourceDeliversWhatATriggerStandsFor(t *testing.T) {
 		m.set("triggers", map[string]any{"custom_data": "two"})
 		m.apply()
 		equal(w, "disks lost", w.delivered().DisksLost, 2)
+		equal(w, "a warning of a repeat", strings.Contains(m.warnings(), "repeated"), false)
 		m.plans(lifecycle.NoChange)
 	})
 }
@@ -114,7 +116,8 @@ func TestCatchingUpReimagesAnInstanceWhoseUpgradeDidNotInstallTheImage(t *testin
 }
 
 func TestAForcedReimageKnowsAFailedCanaryThatIsStaleAgain(t *testing.T) {
-	inWorld(t, nil, func(w *world) {
+	t.Parallel()
+	inEachWorld(t, func(w *world) {
 		w.theirSet(4)
 		m := w.keeper()
 		m.block("rollout")["max_unavailable"], m.block("rollout")["reimage"] = "2", "always"

@@ -109,8 +109,10 @@ func (c CatchUp) upgrade(p Plan) rollout.Change {
 	}
 	mayBeReimaged := c.Forced && p.Policy.Reimage == rollout.ReimageAlways
 	isUntried := func(i vmss.Instance) bool {
-		hasNewestDisk := !snapshot.Some(func(other vmss.Instance) bool { return !other.IsDown() && !other.DiskTime.Before(i.DiskTime) })
-		return i.Stale && i.Cost == lacked && (!mayBeReimaged || (lacked != 0 && !hasNewestDisk))
+		servesSince := func(other vmss.Instance) bool {
+			return !other.IsDown() && !other.DiskTime.Before(i.DiskTime) && !other.ProvisionedAt.Before(i.ProvisionedAt)
+		}
+		return i.Stale && i.Cost == lacked && (!mayBeReimaged || (lacked != 0 && snapshot.Some(servesSince)))
 	}
 	change = p.marking(change, rollout.WasDown, func(i vmss.Instance) bool { return i.IsDown() && (isUntried(i) || slices.Contains(tag.Down, i.ID)) })
 	change = p.marking(change, rollout.Exempt, func(i vmss.Instance) bool { return c.Only != nil && !slices.Contains(c.Only, i.ID) })

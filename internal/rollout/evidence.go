@@ -84,8 +84,10 @@ func (r *Rollout) repeated(m *member) bool {
 	if m.reimages > 1 {
 		return true
 	}
+	// A forced catch-up asks for every instance, and knows of no write that an earlier run could have begun on.
+	isForced := r.change.Hidden && r.change.Written.IsZero()
 	mayHaveBeenUpgraded := !m.before.Stale || r.change.Hidden
-	return r.change.Resumed && m.reimages > 0 &&
+	return r.change.Resumed && !isForced && m.reimages > 0 &&
 		(r.sinceWrite(m.before.DiskTime) || (mayHaveBeenUpgraded && !r.diskTimesTell()))
 }
 
