@@ -59,6 +59,27 @@ func TestSavedPlanTakesMoreInstancesThatNeedTheSame(t *testing.T) {
 	})
 }
 
+func TestSavedScaleInIsDoneHoweverTheCountHasMovedSince(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		web := declare(w.webBlock(5))
+		web.set("instances", 3)
+		plan := web.save("Azure deletes 2 instances")
+		w.Must(http.MethodPatch, webID, `{"sku":{"capacity":1}}`)
+		w.before = func(exchange sandbox.Exchange) error {
+			if exchange.Method == http.MethodPatch {
+				w.before = nil
+				w.Fault("autoscaler=5")
+			}
+			return nil
+		}
+		if err := web.run(w.t.Context(), plan); err != nil {
+			w.t.Fatal(err)
+		}
+		equal(w, "capacity", w.ScaleSet("web").Capacity, 3)
+	})
+}
+
 func TestSavedPlanIsRefusedOnceAnInstanceThatLagsHasStarted(t *testing.T) {
 	t.Parallel()
 	inEachWorld(t, func(w *world) {

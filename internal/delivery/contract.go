@@ -138,7 +138,8 @@ func (p Plan) breach() string {
 // Guarded holds a write to the plan, whatever has happened to the set between the two. A count that was to delete
 // nothing leaves a higher one alone, as if the autoscaler had come a moment later. And no instance is added on another's image or size.
 func (p Plan) Guarded(edit vmss.Edit) vmss.Edit {
-	if patch := edit.Patch; p.scaledIn() == 0 {
+	wasToDelete := p.scaledIn() > 0 || (p.Reviewed != nil && fields.Capacity(p.Future) < p.Reviewed.Capacity)
+	if patch := edit.Patch; !wasToDelete {
 		edit.Patch = func(doc document.Object) {
 			live := document.Object{}
 			live.Copy(doc, fields.CapacityPath)
