@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -130,6 +131,25 @@ func TestSurgeReplacesNoInstanceForItsOwnTagWrite(t *testing.T) {
 		m.apply()
 		m.warned("of 3 instances", "2 will be replaced")
 		equal(w, "instances", liveIDs(w.delivered()), "2 3 4")
+	})
+}
+
+func TestResumedSurgeDoesNotTakeAnAutoscalersInstanceForItsOwn(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		m := w.web(2, surging("1"))
+		m.image("2.0.0")
+		m.killApply(atWrite(1))
+		w.before = func(exchange sandbox.Exchange) error {
+			if strings.Contains(string(exchange.Body), " surge=") {
+				w.before = nil
+				w.Fault("autoscaler=3")
+			}
+			return nil
+		}
+		m.applyFails("someone else changed the capacity to 3")
+		m.apply()
+		equal(w, "capacity", w.delivered().Capacity, 3)
 	})
 }
 

@@ -27,7 +27,7 @@ func (p Plan) Surging(written vmss.Model) Plan {
 		}
 		p.Change = p.Change.With(rollout.Current, spared...)
 	}
-	p.Revision = p.Completed(written)
+	p.Revision, p.Change.SpanIsNew = p.Completed(written), !p.Revision.HasSurged()
 	p.Revision.Span = cmp.Or(p.Revision.Span, p.Policy.Span(written.Capacity()))
 	p.Change.Span, p.Change.Complete = p.Revision.Span, p.Revision.Complete
 	return p

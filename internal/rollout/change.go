@@ -33,8 +33,9 @@ type Change struct {
 	OnUnknown OnUnknown
 	// Extensions names those that the change writes. Their failure fails the gate, even if they failed before.
 	Extensions []string
-	// Span is for a [Surge].
-	Span Span
+	// Span is for a [Surge]. SpanIsNew is true if this run has stored it, so that no earlier one has added to its start.
+	Span      Span
+	SpanIsNew bool
 
 	facts map[string]Fact
 }

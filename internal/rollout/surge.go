@@ -41,7 +41,7 @@ type Surge struct {
 func NewSurge(change Change, policy Policy) *Surge {
 	s := &Surge{gate: newGate(change, policy, true), zones: map[string]bool{}}
 	s.span, s.least, s.most = change.Span, change.Span.Start, change.Span.Start
-	if change.Resumed {
+	if change.Resumed && !change.SpanIsNew {
 		s.most = change.Span.Peak
 	}
 	return s
