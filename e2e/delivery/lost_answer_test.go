@@ -171,3 +171,20 @@ func (w *world) restartInsteadOfReimage() {
 		return nil
 	}
 }
+
+func TestPreemptedReimageThatShowsOnTheDiskIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	inWorld(t, switches.Settings{switches.OverlapPreempts: true}, func(w *world) {
+		m := w.web(2)
+		m.customData("two")
+		w.after = func(exchange sandbox.Exchange) error {
+			if strings.HasSuffix(exchange.Path, "/reimage") {
+				w.after = nil
+				w.Send(http.MethodPost, webID+"/manualupgrade", `{"instanceIds":["0"]}`)
+			}
+			return nil
+		}
+		m.apply()
+		equal(w, "disks lost", w.delivered().DisksLost, 2)
+	})
+}

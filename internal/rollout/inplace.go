@@ -47,7 +47,7 @@ func (r *Rollout) Observe(fleet Fleet, now time.Time) {
 	r.followHooks()
 	proved := r.some(isDone)
 	for _, m := range r.filter(func(m *member) bool { return m.acting() && m.operation == ended && isListed(m) && !m.Evicted }) {
-		if !m.latest.Unanswered || r.resolveUnanswered(m, gap) {
+		if !r.mayStillReimage(m) && (!m.latest.Unanswered || r.resolveUnanswered(m, gap)) {
 			r.followOperation(m, proved)
 		}
 	}

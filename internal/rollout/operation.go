@@ -24,7 +24,7 @@ type attempt struct {
 	startedAt time.Time
 	// downBy is Azure's time by which the action has taken the instance down.
 	downBy time.Time
-	// endedAt is the first look after an unanswered request, and unwatched is true if the looks may have missed it.
+	// endedAt is the first look after a request that failed or went unanswered, and unwatched is true if the looks may have missed it.
 	endedAt   time.Time
 	unwatched bool
 }
@@ -101,6 +101,17 @@ func (r *Rollout) resolveUnanswered(m *member, gap time.Duration) bool {
 		}
 	}
 	return false
+}
+
+// mayStillReimage reports whether a reimage that Azure took, and calls failed, may be going on, as one does that another
+// operation has preempted. Its disk can tell only afterwards.
+func (r *Rollout) mayStillReimage(m *member) bool {
+	a := &m.latest
+	if m.phase != Reimaging || a.Failure == "" || a.Refused || a.Unanswered {
+		return false
+	}
+	a.endedAt = since(a.endedAt, true, r.now)
+	return m.Condition == Busy && r.now.Sub(a.endedAt) < r.policy.HealthyDeadline
 }
 
 // followOperation moves an instance on once its operation has ended and a look shows the result.
