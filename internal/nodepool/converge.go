@@ -148,12 +148,11 @@ func (r *run) look(ctx context.Context) error {
 	if r.goal.Gone {
 		return nil
 	}
-	if !r.accepted {
+	if r.discountSurge(pair); !r.accepted {
 		if err := r.expect(pair); err != nil {
 			return err
 		}
 	}
-	r.discountSurge(pair)
 	if err := r.checkUndisturbed(pair); err != nil {
 		return err
 	}
@@ -167,7 +166,12 @@ func (r *run) look(ctx context.Context) error {
 // discountSurge takes a failed upgrade's extra nodes off the pool's count. Sent back, they would stay, and each try would add more.
 func (r *run) discountSurge(pair rotation.Pair) {
 	pool, asked := pair.Original, r.countAsked
-	if asked != nil && pool != nil && pool.State == rotation.Failed && surgeExplains(r.cluster.Documents[pool.Name], *asked, pool.Count) {
+	if asked == nil || pool == nil {
+		return
+	}
+	// A drain that is blocked may end the failure, and keep the nodes.
+	keepsThem := pool.State == rotation.Failed || pool.At(rotation.Draining)
+	if keepsThem && isWithinSurge(r.cluster.Documents[pool.Name], *asked, pool.Count) {
 		pool.Count = *asked
 	}
 }

@@ -26,8 +26,8 @@ type memory struct {
 	// CountBefore is the count from before an update that failed. Azure then shows the count that
 	// was asked for, or one that includes an upgrade's extra nodes.
 	CountBefore *int `json:"count_before,omitempty"`
-	// AutoscaledBefore is that of an autoscaled pool, which serves only to tell those extra nodes.
-	AutoscaledBefore *int `json:"autoscaled_before,omitempty"`
+	// CountAsked is the count that went with the failed write, beyond which those extra nodes are.
+	CountAsked *int `json:"count_asked,omitempty"`
 	// Rotating, Resizing and Vanishing say what the last refresh found, and so what a plan made of it announces:
 	// an interim pool, a count that is on the move, and a pool that Azure is deleting.
 	Rotating  bool `json:"rotating,omitempty"`
@@ -121,7 +121,7 @@ func (Resource) Read(ctx context.Context, call *lifecycle.Call, prior lifecycle.
 		state = fields.With(state, "node_count", state.GetAttr("current_node_count"))
 	}
 	if !pair.Unfinished() && pair.Original.State == rotation.Ready {
-		known.CountBefore, known.AutoscaledBefore = nil, nil
+		known.CountBefore, known.CountAsked = nil, nil
 	}
 	// The last write of an apply that was interrupted may yet fail. One that was killed shows only in what has changed.
 	pending := pair.Unfinished() || (pair.Original.State == rotation.Busy && (stoppedShort || hasDrifted(doc, prior.Value, state)))

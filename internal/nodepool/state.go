@@ -68,7 +68,11 @@ func fixedCount(doc document.Object, state cty.Value) *int {
 
 // surgeExplains reports whether an upgrade that is running or has failed can account for a pool's growth between two counts.
 func surgeExplains(doc document.Object, from, to int) bool {
-	return doc.Is("properties.provisioningState", "Upgrading", "Failed") && from < to && to-from <= fields.PoolSurge(doc, from)
+	return doc.Is("properties.provisioningState", "Upgrading", "Failed") && isWithinSurge(doc, from, to)
+}
+
+func isWithinSurge(doc document.Object, from, to int) bool {
+	return from < to && to-from <= fields.PoolSurge(doc, from)
 }
 
 func withStatus(state cty.Value, pending bool) cty.Value {

@@ -27,9 +27,7 @@ func (Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecycl
 	r := &run{
 		call: call, id: id, goal: known.goal(call.Config, owned, wanted), owned: owned, wanted: wanted,
 		mayRotate: len(changes.With(fields.Rotate)) > 0 || known.Rotating, mayBeGone: known.Vanishing, mayShrink: known.Resizing,
-	}
-	if r.countAsked = known.CountBefore; isOn(prior.Value, "auto_scaling_enabled") {
-		r.countAsked = cmp.Or(known.CountBefore, known.AutoscaledBefore)
+		countAsked: cmp.Or(known.CountAsked, known.CountBefore),
 	}
 	block := known.block(call, prior.Value, planned)
 	r.goal.Policy, r.goal.Hurried, r.judging.checks = block.policy, block.isHurried(), block.checks()
@@ -52,10 +50,8 @@ func (Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecycl
 		return r.settled(planned), nil
 	}
 
-	if r.accepted && !found.Auto {
+	if known.CountAsked = r.countAsked; r.accepted && !found.Auto {
 		known.CountBefore = cmp.Or(known.CountBefore, &found.Count)
-	} else if r.accepted {
-		known.AutoscaledBefore = cmp.Or(known.AutoscaledBefore, &found.Count)
 	}
 	known.Rotating = known.Rotating || (r.accepted && r.mayRotate)
 	// The next refresh finds out what did happen. What never goes to Azure counts at once, as a destroy may need it.

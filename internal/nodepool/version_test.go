@@ -193,3 +193,29 @@ func TestTheSurgeOfAFailedUpgradeIsNotHandedToTheAutoscaler(t *testing.T) {
 		})
 	}
 }
+
+func TestTheSurgeOfAFailedUpgradeDoesNotOutliveABlockedRotation(t *testing.T) {
+	pool := autoscaled.with(args{"node_count": 3, "max_count": 9, "orchestrator_version": "1.32"})
+	inWorld(t, switches.Settings{switches.BlockedScaleInFails: false}, func(_ *testing.T, w *world) {
+		w.given("a", pool)
+		w.Fault("blocked-drain")
+		w.applyFails(pool.with(args{"orchestrator_version": "1.33"}), "PodDrainFailure")
+		w.applyFails(pool, "too many")
+		w.ClearFaults()
+		w.apply("a", pool)
+		w.expect("a", "count", 3)
+	})
+}
+
+func TestTheSurgeOfAFailedUpgradeDoesNotStayWhenTheAutoscalerWentWithIt(t *testing.T) {
+	pool := autoscaled.with(args{"node_count": 3, "max_count": 9, "orchestrator_version": "1.32"})
+	inWorld(t, nil, func(_ *testing.T, w *world) {
+		w.given("a", pool)
+		w.Fault("blocked-drain")
+		w.applyFails(on("1.33"), "PodDrainFailure")
+		w.applyFails(on("1.33"), "PodDrainFailure")
+		w.ClearFaults()
+		w.apply("a", pool)
+		w.expect("a", "count", 3)
+	})
+}

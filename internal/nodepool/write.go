@@ -26,9 +26,6 @@ func (r *run) attempt(ctx context.Context, engine *rotation.Rotation, step rotat
 	wait, again := r.setbacks.After(outcome)
 	if azure.IsUnanswered(outcome) {
 		// The next look shows whether Azure took the write, and the step is chosen again only if it did not.
-		if step.Action == rotation.Settle {
-			r.countAsked = &step.Shape.Count
-		}
 		r.unanswered[step.String()]++
 		wait, again = lookInterval, r.unanswered[step.String()] < maxUnanswered
 	}
@@ -69,6 +66,9 @@ func (r *run) write(ctx context.Context, step rotation.Step) error {
 	}
 	operation, err := r.call.Azure.Begin(ctx, request)
 	r.accepted = r.accepted || !azure.IsRefused(err)
+	if !azure.IsRefused(err) && (step.Action == rotation.Settle || step.Action == rotation.Resize) {
+		r.countAsked = &step.Shape.Count
+	}
 	switch {
 	case err == nil:
 		return r.await(ctx, step, operation)
