@@ -176,3 +176,14 @@ func TestChangedTriggersNameTheirWorkWhereNoInstanceCanTakeIt(t *testing.T) {
 		keeper.save("0 will lose their OS disk", "Needs a new OS disk, at worst")
 	})
 }
+
+func TestPlanNamesTheSettingThatCostsADisk(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		m := w.web(1, withAgent(`{"n":1}`))
+		m.block("rollout")["reimage"] = "always"
+		withAgent(`{"n":2}`)(m)
+		m.plans(lifecycle.Update)
+		m.warned(`Needs a new OS disk, since rollout.reimage is "always".`)
+	})
+}

@@ -26,6 +26,9 @@ func (p Plan) updateCauses() (lines []string) {
 			lines = append(lines, fmt.Sprintf("%s: %s.", cause.words, words.List(changes.Arguments())))
 		}
 	}
+	if needs := p.Changes.Needs(); !resumes && p.Policy.Widen(needs) != needs {
+		lines = append(lines, `Needs a new OS disk, since rollout.reimage is "always".`)
+	}
 	if !resumes && p.Changes.Touches("user_data", "user_data_base64", "boot_diagnostics") {
 		lines = append(lines, "Azure does not promise that an instance takes new user data or boot diagnostics while it runs, so each may restart.")
 	}
