@@ -1,9 +1,13 @@
 package delivery_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/azscale/azscale/internal/provider/providertest"
+	"github.com/azscale/azscale/internal/sandbox"
 	"github.com/azscale/azscale/internal/sandbox/record"
 )
 
@@ -101,5 +105,19 @@ func TestARevertIsKnownAfterTheProviderHasDiedInAResumedChange(t *testing.T) {
 		web.stopApply(true, atUpgrade)
 		web.image("1.0.0")
 		web.converge("returns to the last configuration that reached every instance")
+	})
+}
+
+func TestBrokenCustomDataGetsNoSecondCanaryAfterTheProviderDies(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(w *world) {
+		web := declare(w.webBlock(4))
+		web.block("rollout")["max_unavailable"] = "2"
+		w.Fault("broken-custom-data=two")
+		web.customData("two")
+		web.stopApply(true, func(exchange sandbox.Exchange) bool { return strings.HasSuffix(exchange.Path, "/reimage") })
+		time.Sleep(20 * time.Minute)
+		w.contains(fmt.Sprint(web.run(w.t.Context(), web.save())), "was halted", "instance 0")
+		equal(w, "serving", w.ScaleSet("web").Serving, 3)
 	})
 }

@@ -77,6 +77,8 @@ type Plan struct {
 	suspended  suspension
 	// unfinished is a revision that a run began and did not see through. earlier is that, or a held one that is released.
 	unfinished, earlier revision.Revision
+	// felled names the instances that are [rollout.Felled].
+	felled []string
 	// extensionDigest stands for the protected settings that the model is to hold.
 	extensionDigest string
 	// asked is what the request itself needs of instances, and owed the reimage that a catch-up finds they have missed.

@@ -100,7 +100,7 @@ func (u Update) chooseRevision(p *Plan, stated cty.Value, newID string) {
 		outstanding = u.Diff(u.Refresh(model.Doc, u.Before), u.After)
 	}
 	var ownSecrets []string
-	var extensionSecrets bool
+	var extensionSecrets, isVisiblyNew bool
 	for _, change := range outstanding {
 		isAnnounced := false
 		if row, _ := u.Row(change.Top); change.Secret && IsExtensions(row) {
@@ -112,6 +112,7 @@ func (u Update) chooseRevision(p *Plan, stated cty.Value, newID string) {
 			isAnnounced = u.secretsAreWritten(p.earlier, model)
 		}
 		p.IsNew = p.IsNew || (change.Effect.Need() != 0 && !isAnnounced)
+		isVisiblyNew = isVisiblyNew || (change.Effect.Need() != 0 && !change.Secret)
 	}
 	if held := u.Record.HeldRevision(); !p.earlier.Exists() && held.Exists() && p.releases(held) {
 		p.earlier, p.asked = held.Released(newID), p.asked|held.Needs
@@ -121,11 +122,12 @@ func (u Update) chooseRevision(p *Plan, stated cty.Value, newID string) {
 		p.Revision = p.earlier
 		return
 	}
-	needs, felled := p.Policy.Widen(outstanding.Needs())|p.earlier.Needs, u.felled(*p)
+	needs := p.Policy.Widen(outstanding.Needs()) | p.earlier.Needs
+	p.felled = u.felled(*p, isVisiblyNew)
 	p.Revision = revision.Revision{
 		ID: newID, Time: model.Time, Needs: needs, Held: !p.Policy.Delivers(needs), First: u.Record.Unsaved,
 		ExtensionSecrets: extensionSecrets || p.earlier.ExtensionSecrets, MissedReimage: missedReimage(p.Snapshot),
-		Down: p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !slices.Contains(felled, i.ID) }),
+		Down: p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !slices.Contains(p.felled, i.ID) }),
 	}
 	if p.IsRevert && p.Pause != nil && !p.unfinished.Exists() {
 		// As after a rollback, the instances that never had the change are owed nothing.
@@ -137,9 +139,10 @@ func (u Update) chooseRevision(p *Plan, stated cty.Value, newID string) {
 }
 
 // felled lists the instances that went down in an earlier try of this configuration. Putting back what another has
-// changed since makes a new revision, which earns no new canary.
-func (u Update) felled(p Plan) []string {
-	if !p.IsNew || p.unfinished.Needs == 0 || u.Attempted != Fingerprint(u.Table, u.After) {
+// changed since makes a new revision, which earns no new canary. Nor do secrets that may be those of a run which left no record.
+func (u Update) felled(p Plan, isVisiblyNew bool) []string {
+	mayBeRetry := u.Attempted == "" && !isVisiblyNew && !p.IsRevert && !p.unfinished.Rollback
+	if p.unfinished.Needs == 0 || (u.Attempted != Fingerprint(u.Table, u.After) && !mayBeRetry) {
 		return nil
 	}
 	return p.Snapshot.IDs(func(i vmss.Instance) bool { return i.IsDown() && !slices.Contains(p.unfinished.Down, i.ID) })
@@ -186,7 +189,7 @@ func (u Update) chooseChange(p *Plan) {
 	if p.unfinished.Exists() && (change.Resumed || !slices.ContainsFunc(p.Changes, func(c fields.Change) bool { return c.Secret })) {
 		change = p.marking(change, rollout.Tried, func(i vmss.Instance) bool { return !lacksOurs(i) })
 	}
-	p.Change = change.With(rollout.Felled, u.felled(*p)...)
+	p.Change = change.With(rollout.Felled, p.felled...)
 }
 
 // claimExtensions checks the extensions that the configuration names for the first time.
