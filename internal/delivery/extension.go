@@ -59,7 +59,7 @@ func (e Extension) lags(snapshot vmss.Snapshot, unproven bool) func(vmss.Instanc
 // mayLackSecrets matches a stale instance that was left out when they were sent, or on which the extension has failed with
 // nothing else to tell it from the model. That is all that shows of a canary whose rollback was killed.
 func (e Extension) mayLackSecrets(i vmss.Instance) bool {
-	hasFailed := e.HasSecrets(e.Value) && !i.ShowsDifference() && slices.Contains(i.FailedExtensions, e.Name())
+	hasFailed := slices.Contains(i.FailedExtensions, e.Name()) && !i.ShowsDifference() && e.HasSecrets(e.Value)
 	return i.Stale && (hasFailed || slices.Contains(e.LackSecrets, i.ID))
 }
 

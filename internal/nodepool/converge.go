@@ -148,7 +148,8 @@ func (r *run) look(ctx context.Context) error {
 	if r.goal.Gone {
 		return nil
 	}
-	if r.discountSurge(pair); !r.accepted {
+	r.discountSurge(pair)
+	if !r.accepted {
 		if err := r.expect(pair); err != nil {
 			return err
 		}

@@ -50,7 +50,8 @@ func (Resource) Update(ctx context.Context, call *lifecycle.Call, prior lifecycl
 		return r.settled(planned), nil
 	}
 
-	if known.CountAsked = r.countAsked; r.accepted && !found.Auto {
+	known.CountAsked = r.countAsked
+	if r.accepted && !found.Auto {
 		known.CountBefore = cmp.Or(known.CountBefore, &found.Count)
 	}
 	known.Rotating = known.Rotating || (r.accepted && r.mayRotate)
